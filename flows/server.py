@@ -1,0 +1,116 @@
+"""The Prefect API that a run reports to: the configured one, else a server inside this process.
+
+Prefect's own temporary server has no password, allows any origin, and outlives a killed parent.
+"""
+
+import contextvars
+import logging
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from filelock import FileLock
+from prefect.client.orchestration import get_client
+from prefect.context import FlowRunContext, TaskRunContext
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogWorker
+from prefect.settings import get_current_settings, temporary_settings
+
+from liftgate.errors import RunError
+
+_progress = logging.getLogger("liftgate.progress")
+# The server's message queues are global to the process, so threads take turns.
+_one_server = threading.Lock()
+
+
+@contextmanager
+def prefect_api() -> Iterator[None]:
+    """Make sure that flows called inside have an API. Wrap several calls to start one server for all."""
+    if FlowRunContext.get() or TaskRunContext.get():
+        yield
+    elif get_current_settings().api.url:
+        _require_configured_api()
+        yield
+    else:
+        with _one_server, _embedded_server():
+            yield
+
+
+def _require_configured_api() -> None:
+    with get_client(sync_client=True) as client:
+        try:
+            client.hello()
+        except Exception as error:
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            cause = f"it answered with status {status}" if status else "it did not answer"
+            raise RunError(
+                f"Cannot use the Prefect API at {client.api_url.netloc.decode()}: {cause}. Check the server, "
+                "PREFECT_API_URL and its credentials, or unset PREFECT_API_URL to use the embedded server."
+            ) from None
+
+
+@contextmanager
+def _embedded_server() -> Iterator[None]:
+    _progress.info("Starting Prefect")
+    password = f"liftgate:{secrets.token_urlsafe(32)}"
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        settings: dict[Any, Any] = {
+            "api.url": f"{address}/api",
+            "api.auth_string": password,
+            "server.api.auth_string": password,
+            "server.api.base_path": "/api",
+            "server.api.cors_allowed_origins": address,
+            "server.analytics_enabled": False,
+            # This server only records a run. Automations and block types are a full server's job.
+            "server.services.triggers.enabled": False,
+            "server.register_blocks_on_start": False,
+        }
+        with temporary_settings(settings), _serving(listener):
+            try:
+                yield
+            finally:
+                # Task runs and logs travel in the background, and must arrive before the server stops.
+                EventsWorker.drain_all(timeout=30)
+                APILogWorker.drain_all(timeout=30)
+
+
+@contextmanager
+def _serving(listener: socket.socket) -> Iterator[None]:
+    home = get_current_settings().home
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        migrating = FileLock(home / "liftgate.lock")
+        with migrating:
+            pass
+    except OSError as error:
+        raise RunError(
+            f"Cannot write to Prefect's home, {home}: {error.strerror}. Set PREFECT_HOME to a writable folder."
+        ) from None
+
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    app = create_app(ephemeral=True, ignore_cache=True)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="on", timeout_graceful_shutdown=5))
+    run = contextvars.copy_context().run
+    thread = threading.Thread(target=run, args=(server.run, [listener]), name="prefect-server", daemon=True)
+    # Starting migrates the database, which first runs on one home would otherwise do at once.
+    with migrating:
+        thread.start()
+        while thread.is_alive() and not server.started:
+            time.sleep(0.01)
+    if not server.started:
+        raise RunError(
+            f"The embedded Prefect server did not start. Check the database in {home}, or set PREFECT_HOME "
+            "to a new folder. --verbose shows the server's log."
+        )
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        thread.join(30)

@@ -1,0 +1,1 @@
+"""The shapes of liftgate's data: options, predictions and results."""

@@ -1,0 +1,101 @@
+"""The contents of result.json, from which every report is drawn."""
+
+import math
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
+
+from liftgate.schemas.options import CardSections
+
+FORMAT = 1
+
+Status = Literal["pass", "fail", "inconclusive"]
+Verdict = Literal["pass", "fail", "inconclusive", "error"]
+# Strict JSON has no infinity.
+Number = Annotated[float, PlainSerializer(lambda x: "inf" if math.isinf(x) else x, when_used="json")]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Confusion(Record):
+    tp: int
+    fn: int
+    fp: int
+    tn: int
+
+
+class Estimate(Record):
+    """A metric's value and interval, or the reason that it has none."""
+
+    value: Number | None = None
+    low: Number | None = None
+    high: Number | None = None
+    se: float | None = None
+    no_skill: float | None = None
+    method: str | None = None
+    reason: str | None = None
+
+
+class Rule(Record):
+    """One rule and how the model fared against it."""
+
+    metric: str
+    threshold: float
+    status: Status
+    reason: str
+    rows_needed: int | None = None
+
+
+class Decisions(Record):
+    """How rows came to be flagged."""
+
+    source: Literal["cutoff", "flag_rate", "prediction", "two_values", "half", "as_many_as_positives"]
+    cutoff: float | None = None
+    reason: str
+
+
+class Curve(Record):
+    """A curve thinned for drawing. `area` is exact."""
+
+    x: list[float]
+    y: list[float]
+    area: float
+
+
+class Provenance(Record):
+    source: str | None = None
+    sha256: str | None = None
+    columns: dict[str, str] = {}
+    rows_dropped: int = 0
+    options: dict[str, Any] = {}
+    versions: dict[str, str] = {}
+    time: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
+
+
+class Report(Record):
+    """One run's findings. With the verdict "error" there are none, and `summary` says why."""
+
+    format: int = FORMAT
+    verdict: Verdict
+    name: str
+    summary: str
+    rows: int | None = None
+    positives: int | None = None
+    positive_class: str | None = None
+    confidence: float | None = None
+    curve: Literal["roc", "pr"] | None = None
+    curve_reason: str | None = None
+    decisions: Decisions | None = None
+    confusion: Confusion | None = None
+    metrics: dict[str, Estimate] = {}
+    baselines: dict[str, dict[str, Number | None]] = {}
+    baseline_reasons: dict[str, str] = {}
+    rules: list[Rule] = []
+    rows_needed: int | None = None
+    notes: list[str] = []
+    card: CardSections = Field(default_factory=CardSections)
+    provenance: Provenance = Field(default_factory=Provenance)
+    curves: dict[Literal["roc", "pr", "pr_negatives"], Curve] = {}

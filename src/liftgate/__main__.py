@@ -1,0 +1,3 @@
+from liftgate.cli import main
+
+main()

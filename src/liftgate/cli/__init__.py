@@ -1,0 +1,5 @@
+"""The liftgate command."""
+
+from liftgate.cli.commands import main
+
+__all__ = ["main"]

@@ -1,0 +1,29 @@
+"""The command's options, made from their declarations."""
+
+from collections.abc import Iterable
+from typing import get_args
+
+import click
+
+from liftgate.schemas.options import Settings
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def settings_options(names: Iterable[str] = Settings.model_fields) -> list[click.Parameter]:
+    """Values stay text and default to None, so that one parser checks them and the file's are kept."""
+    options: list[click.Parameter] = []
+    for name in names:
+        field = Settings.model_fields[name]
+        if name == "source" or not isinstance(field.json_schema_extra, dict):
+            continue
+        if bool in (field.annotation, *get_args(field.annotation)):
+            both = f"{flag(name)}/{flag(f'no_{name}')}"
+            options.append(click.Option([both], default=None, help=field.description))
+        else:
+            default = "" if field.default is None else f" [default: {field.default}]"
+            value = str(field.json_schema_extra["value"])
+            options.append(click.Option([flag(name)], metavar=value, help=f"{field.description}{default}"))
+    return options

@@ -1,0 +1,111 @@
+"""Options from liftgate.toml and from the caller, checked and merged."""
+
+import contextlib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from liftgate.errors import InputError
+from liftgate.schemas.options import Locations, Settings
+from liftgate.text import listing, printable, quoted, suggestion
+
+DEFAULT_CONFIG = Path("liftgate.toml")
+# A choice made by the caller replaces the file's other way of making it.
+_RIVALS = {"cutoff": "flag_rate", "flag_rate": "cutoff"}
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def load_settings(config: str | Path | None, given: Mapping[str, Any]) -> Settings:
+    """The settings of a run. What the caller gives overrides the file."""
+    path = _config_path(config)
+    given = {key: value for key, value in given.items() if value is not None}
+    stored = {}
+    if path:
+        try:
+            stored = _from_file(tomllib.loads(_read(path)), path)
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(
+                f"{path}: this is not valid TOML: {error}. Write each setting once, as key = value, "
+                "with text in straight quotes and paths with forward slashes."
+            ) from None
+    stored = {
+        key: value for key, value in stored.items() if key not in given and _RIVALS.get(key) not in given
+    }
+    return parse(Settings, stored | given, dict.fromkeys(stored, f"{path}: "))
+
+
+def output_folder(config: str | Path | None, given: Mapping[str, Any]) -> Path:
+    """Where the reports go, found even if the other settings are wrong: an old pass there must go."""
+    out, path = given.get("out"), _config_path(config)
+    if out is None and path:
+        with contextlib.suppress(InputError):
+            for line in _read(path).splitlines():
+                with contextlib.suppress(tomllib.TOMLDecodeError):
+                    out = out or _from_file(tomllib.loads(line), path).get("out")
+        out = out or _from_file({}, path)["out"]
+    return Path(out).expanduser() if isinstance(out, str | Path) else Locations().out
+
+
+def _config_path(config: str | Path | None) -> Path | None:
+    if config is not None:
+        return Path(config).expanduser()
+    return DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None
+
+
+def _read(path: Path) -> str:
+    from charset_normalizer import from_path
+
+    try:
+        text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=2.0).best()
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot read the configuration: {error.strerror}. Check --config."
+        ) from None
+    if text is None:
+        raise InputError(f"{path}: the configuration is not text. Save it as UTF-8.")
+    return str(text)
+
+
+def _from_file(values: dict[str, Any], path: Path) -> dict[str, Any]:
+    """The file's values, with its paths taken from the folder that it is in."""
+    values = {key.replace("-", "_"): value for key, value in values.items()}
+    for key in ("source", "out"):
+        if isinstance(values.get(key), str):
+            values[key] = str(path.parent / Path(values[key]).expanduser())
+    return {"out": Locations().out} | values
+
+
+def parse(model: type[Model], values: Mapping[str, Any], origins: Mapping[str, str] | None = None) -> Model:
+    """Check options against their declarations. `origins` says which came from a file."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise InputError("\n".join(_describe(e, model, origins or {}) for e in error.errors())) from None
+
+
+def _describe(error: ErrorDetails, model: type[BaseModel], origins: Mapping[str, str]) -> str:
+    place = [str(step) for step in error["loc"]]
+    if not place:
+        return f"{error['msg'].removeprefix('Value error, ')}."
+    origin = origins.get(place[0], "")
+    name = ".".join(place)
+    if error["type"] == "extra_forbidden":
+        known: Any = model
+        for step in place[:-1]:
+            known = known.model_fields[step].annotation
+        if len(place) > 1 and place[-1] in model.model_fields:
+            hint = f" Move it above the [{place[0]}] line."
+        else:
+            hint = (
+                suggestion(place[-1], known.model_fields)
+                or f" The options are {listing(known.model_fields, 99)}."
+            )
+        return f"{origin}{quoted(name)} is not an option.{hint}"
+    name = name if origin or len(place) > 1 else f"--{name.replace('_', '-')}"
+    expected = error["msg"].replace("Input should", "it should")
+    return f"{origin}{name} is {quoted(str(error['input']))}, but {printable(expected)}."

@@ -1,0 +1,61 @@
+"""The plain sentences of a result."""
+
+from liftgate.schemas.options import Options
+from liftgate.schemas.result import Estimate
+from liftgate.statistics.tally import Counts
+from liftgate.text import count, percent, rough_percent
+
+
+def summary(counts: Counts) -> str:
+    """What a flag is worth, and how the model compares with the simplest guess."""
+    if not (counts.positives and counts.negatives):
+        kind = "positive" if counts.positives else "negative"
+        return f"Every row is {kind} ({count(counts.rows, 'row')}), so no model can be told from guessing."
+    prevalence = counts.prevalence
+    if counts.flagged:
+        before, after = _distinct(prevalence, counts.tp / counts.flagged)
+        verb = "raises" if counts.tp / counts.flagged > prevalence else "lowers"
+        change = f"{verb} the chance of a positive from {before} to {after}"
+        worth = f"A flag {f'leaves the chance of a positive at {before}' if before == after else change}."
+    else:
+        worth = f"The model flags nothing, though {rough_percent(prevalence)} of rows are positive."
+    guess, model = _distinct(max(prevalence, 1 - prevalence), (counts.tp + counts.tn) / counts.rows)
+    always = f"Always guessing {'positive' if prevalence > 0.5 else 'negative'} is right {guess} of the time"
+    if prevalence < 0.2 and counts.flagged:
+        # Accuracy would mislead here: a good rare-event detector is less accurate than never flagging.
+        found, flagged = (
+            rough_percent(counts.tp / counts.positives),
+            rough_percent(counts.flagged / counts.rows),
+        )
+        return f"{worth} {always} but finds no positives; this model finds {found} by flagging {flagged} of rows."
+    return f"{worth} {always}; this model, {model}."
+
+
+def _distinct(first: float, second: float) -> tuple[str, str]:
+    rough = rough_percent(first), rough_percent(second)
+    return rough if rough[0] != rough[1] or first == second else (percent(first), percent(second))
+
+
+def cautions(metrics: dict[str, Estimate], has_scores: bool, two_values: bool, options: Options) -> list[str]:
+    """What a reader should know before trusting the figures."""
+    notes = []
+    if not has_scores:
+        notes.append("There are no scores, so the predictions stand in as a score with two levels.")
+    if two_values:
+        notes.append("The score has only two values: these are decisions, not scores, and rank no further.")
+    roc = metrics["roc_auc"]
+    if roc.value is not None and roc.high is not None and (roc.value < 0.45 or roc.high < 0.5):
+        if not has_scores:
+            remedy = "If another prediction flags a row, name it with --predicted-positive."
+        elif options.lower_is_positive:
+            remedy = "If high scores mean positive, leave out --lower-is-positive."
+        else:
+            remedy = "If low scores mean positive, pass --lower-is-positive."
+        notes.append(f"The model ranks worse than guessing. {remedy} Check --positive too.")
+    if roc.value == 1:
+        notes.append("The classes are separated perfectly. Check that the label did not leak into the model.")
+    if options.evidence == "estimate":
+        notes.append("The rules compare estimates alone, so a model can pass by luck.")
+    if options.min_lr < 1 or (options.min_lift is not None and options.min_lift < 1):
+        notes.append("A threshold is under 1, which is what guessing scores: guessing can pass that rule.")
+    return notes

@@ -1,0 +1,1 @@
+"""From a source to validated predictions, without losing or misreading a row."""

@@ -1,0 +1,54 @@
+"""Predictions that are already in memory."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from liftgate.errors import InputError
+from liftgate.reading.table import CHUNK_ROWS, Table
+from liftgate.text import joined
+
+
+def open_arrays(arrays: dict[str, Any]) -> Table:
+    """Arrays, lists or Series as the columns of one table, paired by position."""
+    indexed = {name: values.index for name, values in arrays.items() if isinstance(values, pd.Series)}
+    columns = {name: _series(values, name) for name, values in arrays.items()}
+    if len(set(map(len, columns.values()))) > 1:
+        sizes = joined([f"{name} has {len(values):,}" for name, values in columns.items()])
+        raise InputError(f"The lengths differ: {sizes}. Give one value of each for every row.")
+    if not all(index.equals(next(iter(indexed.values()))) for index in indexed.values()):
+        raise InputError(
+            f"The indexes of {joined(list(indexed))} differ, so their rows may not belong together. "
+            "Align them with .reindex(), or pass .to_numpy() to pair them by position."
+        )
+    return open_frame(pd.DataFrame(columns, copy=False))
+
+
+def open_frame(frame: pd.DataFrame) -> Table:
+    def read(places: dict[str, int], *_: object) -> Iterator[pd.DataFrame]:
+        columns = {role: frame.iloc[:, place].reset_index(drop=True) for role, place in places.items()}
+        chosen = pd.DataFrame(columns, copy=False)
+        for start in range(0, len(chosen), CHUNK_ROWS):
+            yield chosen.iloc[start : start + CHUNK_ROWS]
+
+    return Table(list(map(str, frame.columns)), read, "position")
+
+
+def _series(values: Any, name: str) -> "pd.Series[Any]":
+    if not isinstance(values, pd.Series | pd.api.extensions.ExtensionArray):
+        try:
+            values = np.asanyarray(values)
+        except ValueError:
+            raise InputError(f"{name} holds sequences of unequal length. Give one value per row.") from None
+        if values.ndim == 2 and values.shape[1] == 1:
+            values = values[:, 0]
+        if values.ndim != 1:
+            raise InputError(
+                f"{name} has shape {values.shape}, but needs one value per row. Give an array, a list or a "
+                "Series; from predict_proba, take the positive class's column, such as [:, 1]."
+            )
+        if values.dtype.kind == "S":
+            values = values.astype(str)
+    return pd.Series(values, copy=False).reset_index(drop=True)

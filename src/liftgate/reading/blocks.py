@@ -1,0 +1,49 @@
+"""A text file as UTF-8 blocks of whole lines."""
+
+import codecs
+from collections.abc import Iterator
+from typing import IO
+
+from charset_normalizer import from_bytes
+
+from liftgate.errors import InputError
+
+BLOCK_BYTES = 16 << 20
+MAX_LINE_BYTES = 16 << 20
+
+
+def line_blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    rest = b""
+    for data in _utf8(stream):
+        end = (data.rfind(b"\n") + 1) or (data.rfind(b"\r", 0, -1) + 1)
+        if end:
+            yield b"".join([rest, memoryview(data)[:end]])
+        rest = data[end:] if end else rest + data
+        if len(rest) > MAX_LINE_BYTES:
+            raise InputError(
+                f"a line is longer than {MAX_LINE_BYTES >> 20} MB. Export fewer or shorter columns."
+            )
+    if rest:
+        yield rest if rest.endswith(b"\r") else rest + b"\n"
+
+
+def _utf8(stream: IO[bytes]) -> Iterator[bytes]:
+    decoder = None
+    while data := stream.read(BLOCK_BYTES):
+        # ASCII fits every encoding but UTF-16, so the choice waits for the first block that is not.
+        if decoder is None and data.isascii() and b"\0" not in data[:4]:
+            yield data
+            continue
+        decoder = decoder or codecs.getincrementaldecoder(_encoding(data))()
+        yield decoder.decode(data).removeprefix("\ufeff").encode()
+    if decoder:
+        decoder.decode(b"", final=True)
+
+
+def _encoding(data: bytes) -> str:
+    # A full block may end in the middle of a character.
+    whole = data if len(data) < BLOCK_BYTES or b"\0" in data[:64] else data.rpartition(b"\n")[0] or data
+    match = from_bytes(whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=2.0).best()
+    if match is None:
+        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return match.encoding

@@ -1,0 +1,83 @@
+"""Which row is the header, and which column plays which role."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from liftgate.errors import InputError
+from liftgate.schemas.options import Locations
+from liftgate.text import listing, quoted, suggestion
+
+USUAL_NAMES = {
+    "label": ("y_true", "label", "target", "truth", "actual", "true_label", "ground_truth", "y_test"),
+    "score": (
+        *("y_score", "score", "probability", "proba", "prob", "y_prob", "y_proba", "y_pred_proba"),
+        *("predicted_probability", "prediction_score", "anomaly_score", "outlier_score"),
+    ),
+    "prediction": ("y_pred", "prediction", "predicted", "pred", "predicted_label", "prediction_label"),
+}
+HEADER_SEARCH_ROWS = 100
+
+Wanted = dict[str, str | None]
+"""Each role to find, with the name that the user gave its column, or None to go by the usual names."""
+
+
+def wanted_columns(settings: Locations) -> Wanted:
+    given = {"label": settings.label, "score": settings.score, "prediction": settings.prediction}
+    return {role: name for role, name in given.items() if name != "" or role == "label"}
+
+
+def _key(name: str) -> str:
+    return re.sub(r"""[\s_\-"'\ufeff\u200b]+""", "", name).casefold()
+
+
+def _keys(role: str, given: str | None) -> set[str]:
+    return set(map(_key, [given] if given else USUAL_NAMES[role]))
+
+
+def best_header(rows: Iterable[Sequence[str]], wanted: Wanted) -> tuple[int, int]:
+    """The most roles that one row names, and the first such row. Those above it are titles."""
+    roles = [_keys(role, given) for role, given in wanted.items()]
+    named = [sum(not keys.isdisjoint(cells) for keys in roles) for cells in (set(map(_key, r)) for r in rows)]
+    return (max(named), named.index(max(named))) if named else (0, 0)
+
+
+def find_columns(header: list[str], wanted: Wanted) -> dict[str, int]:
+    """Each role's place in the header. Score or prediction may be absent, but not both."""
+    places: dict[str, int] = {}
+    # Named columns go first, so that `--score prediction` keeps that column from being found twice.
+    for role, given in sorted(wanted.items(), key=lambda item: not item[1]):
+        keys = _keys(role, given)
+        matches = [i for i, name in enumerate(header) if _key(name) in keys]
+        if given:
+            matches = [i for i in matches if header[i] == given] or matches
+        else:
+            matches = [i for i in matches if i not in places.values()]
+        if len(matches) > 1:
+            raise InputError(_ambiguity(role, [header[i] for i in matches]))
+        if matches and matches[0] in places.values():
+            other = next(name for name, place in places.items() if place == matches[0])
+            raise InputError(f"--{other} and --{role} both name {quoted(header[matches[0]])}. Change one.")
+        if matches:
+            places[role] = matches[0]
+        elif given:
+            hint = suggestion(given, header) or " Check its spelling."
+            raise _not_found(f"there is no column {quoted(given)} for --{role}.{hint}", header)
+        elif role == "label":
+            raise _not_found("no column has a usual name for the labels. Name it with --label.", header)
+    if places.keys() == {"label"} and wanted.keys() & {"score", "prediction"}:
+        raise _not_found(
+            "no column has a usual name for scores or predictions. Name one with --score or --prediction.",
+            header,
+        )
+    return {role: places[role] for role in wanted if role in places}
+
+
+def _ambiguity(role: str, names: list[str]) -> str:
+    if len(set(names)) < len(names):
+        return f"the column name {quoted(names[0])} is repeated. Give each column its own name."
+    return f"{listing(names)} could each be the {role}. Choose one with --{role}."
+
+
+def _not_found(message: str, header: list[str]) -> InputError:
+    # A file with no header has a data row in its place, so the names count as a sample.
+    return InputError(message, f"The columns are {listing(header, 30)}.")

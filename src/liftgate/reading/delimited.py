@@ -1,0 +1,212 @@
+"""CSV and its dialects.
+
+Arrow parses a block only when each line in it is plainly one row. Any other block is walked with the
+standard library's reader, which tells where each row starts and ends. Left alone, fast parsers lose the
+rows that follow a stray quote without a word.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from typing import IO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from liftgate.errors import InputError
+from liftgate.reading.blocks import MAX_LINE_BYTES, line_blocks
+from liftgate.reading.columns import HEADER_SEARCH_ROWS, Wanted, best_header
+from liftgate.reading.numbers import NumberStyle
+from liftgate.reading.problems import Problems
+from liftgate.reading.table import Table
+
+_SEPARATORS = ",;\t|"
+_NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?%?\s*")
+_CODED = pa.dictionary(pa.int32(), pa.string())
+_QUOTE_REMEDY = 'Close the quote, or remove it. A quote inside a quoted value is written twice: "".'
+
+
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    width: int
+    places: dict[str, int]
+
+
+def open_delimited(stream: IO[bytes], wanted: Wanted) -> Table:
+    csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_LINE_BYTES))
+    blocks = line_blocks(stream)
+    first = next(blocks, b"")
+    head = list(islice(io.TextIOWrapper(io.BytesIO(first), "utf-8", newline=""), HEADER_SEARCH_ROWS))
+    if not "".join(head).strip():
+        raise InputError("the file is empty. Check the step that writes it.")
+    separator, header, used = _find_header(head, wanted)
+    body = chain([first[len("".join(head[:used]).encode()) :]], blocks)
+    return Table(header, partial(_read, body, head[used:], separator, len(header), used + 1), "line")
+
+
+def _find_header(head: list[str], wanted: Wanted) -> tuple[str, list[str], int]:
+    """The separator, the header and the lines up to its end: whichever choice names the most roles."""
+    choices = []
+    for separator in _SEPARATORS:
+        reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
+        rows = [(row, reader.line_num) for row in reader]
+        named, place = best_header((row for row, _ in rows), wanted)
+        widths = [len(row) for row, _ in rows if row] or [0]
+        if not named:
+            place = next(i for i, (row, _) in enumerate(rows) if len(row) == max(widths, key=widths.count))
+        header, used = rows[place]
+        choices.append(((named, len(header)), (separator, [name.strip() for name in header], used)))
+    return max(choices, key=lambda choice: choice[0])[1]
+
+
+def _read(
+    blocks: Iterator[bytes],
+    head: list[str],
+    separator: str,
+    width: int,
+    line: int,
+    places: dict[str, int],
+    style: NumberStyle,
+    problems: Problems,
+) -> Iterator[pd.DataFrame]:
+    layout = _Layout(separator, width, places)
+    style.dot_may_group = separator == ";"
+    if "score" in places:
+        style.learn(
+            [row[places["score"]] for row in csv.reader(head, delimiter=separator) if len(row) == width]
+        )
+    unclosed = b""
+    for fresh in blocks:
+        block = unclosed + fresh
+        frame = _parse_plain(block, layout, style.mark)
+        if frame is None:
+            frame, lines, unclosed = _walk(block, layout, line, problems)
+        else:
+            lines, unclosed = len(frame), b""
+            frame.index += line
+            frame = _without_blank_rows(frame, block, separator)
+        line += lines
+        yield frame
+        if len(unclosed) > MAX_LINE_BYTES:
+            break
+    if unclosed:
+        problems.add("a quote is never closed", _QUOTE_REMEDY, 1, [line])
+
+
+def _parse_plain(block: bytes, layout: _Layout, mark: str | None) -> pd.DataFrame | None:
+    """One row for each line, or None if the block is not that simple."""
+    has_quotes = b'"' in block
+    if has_quotes and _ends_inside_quotes(block, layout.separator):
+        return None
+    # Until the decimal mark is known, only whole numbers are safe to parse here.
+    number = pa.float64() if mark else pa.int64()
+    for score_type in (number, pa.string())[: 1 + ("score" in layout.places)]:
+        types = {
+            str(place): {"score": score_type, "label": _CODED, "prediction": _CODED}.get(role, pa.string())
+            for role, place in layout.places.items()
+        }
+        try:
+            table = arrow_csv.read_csv(
+                pa.py_buffer(block),
+                arrow_csv.ReadOptions(column_names=list(map(str, range(layout.width)))),
+                arrow_csv.ParseOptions(
+                    delimiter=layout.separator, newlines_in_values=has_quotes, ignore_empty_lines=False
+                ),
+                arrow_csv.ConvertOptions(
+                    column_types=types,
+                    include_columns=list(types),
+                    null_values=[""],
+                    decimal_point=mark or ".",
+                ),
+            )
+        except pa.ArrowInvalid:
+            continue
+        if has_quotes and table.num_rows != _count_lines(block):
+            return None
+        frame: pd.DataFrame = table.rename_columns(list(layout.places)).to_pandas()
+        return frame
+    return None
+
+
+def _count_lines(block: bytes) -> int:
+    data = np.frombuffer(block, np.uint8)
+    feeds = data == ord("\n")
+    if b"\r" in block:
+        feeds |= (data == ord("\r")) & ~np.append(feeds[1:], False)
+    return int(np.count_nonzero(feeds))
+
+
+def _ends_inside_quotes(block: bytes, separator: str) -> bool:
+    start = block.rfind(b"\n", 0, -1) + 1
+    start = max(start, block.rfind(b"\r", start, -2) + 1)
+    return list(csv.reader([block[start:].decode(), "\n"], delimiter=separator))[-1] != []
+
+
+def _is_blank(cells: list[str]) -> bool:
+    return not "".join(cells).strip()
+
+
+def _without_blank_rows(frame: pd.DataFrame, block: bytes, separator: str) -> pd.DataFrame:
+    """Leave out rows that are blank in every column of the file, not only in those that were read."""
+    first = frame["label" if "label" in frame else "id"]
+    spellings = first.cat.categories if isinstance(first.dtype, pd.CategoricalDtype) else first
+    blanks = spellings[spellings.str.strip() == ""]
+    if not len(blanks):
+        return frame
+    lines = block.splitlines()
+    suspects = np.flatnonzero(first.isin(blanks))
+    keep = np.ones(len(frame), bool)
+    keep[suspects] = [bool(lines[i].strip(f' \t"{separator}'.encode())) for i in suspects]
+    return frame[keep]
+
+
+def _walk(block: bytes, layout: _Layout, line: int, problems: Problems) -> tuple[pd.DataFrame, int, bytes]:
+    """The block's rows, the lines that they take up, and the start of a row that is still inside quotes."""
+    lines = io.StringIO(block.decode(), newline="").readlines()
+    reader = csv.reader([*lines, "\n"], delimiter=layout.separator, skipinitialspace=True)
+    cells: dict[str, list[str]] = {role: [] for role in layout.places}
+    starts, spans, ragged = [], [], []
+    start = 0
+    for row in reader:
+        end = reader.line_num
+        if end > len(lines):
+            break
+        if _is_blank(row):
+            pass
+        elif len(row) != layout.width:
+            ragged.append(line + start)
+        else:
+            starts.append(line + start)
+            for role, place in layout.places.items():
+                cells[role].append(row[place])
+            if end - start > 1:
+                spans.append((start, end))
+        start = end
+
+    if ragged:
+        remedy = (
+            "Give each row one value per column, and quote values that hold the separator or a line break."
+        )
+        problems.add(f"the number of values is not the header's {layout.width}", remedy, len(ragged), ragged)
+    labels = set(cells.get("label", ()))
+    for first, end in spans:
+        if sum(_looks_like_row(text, layout, labels) for text in lines[first:end]) > 1:
+            problems.add("a quote runs on over other rows", _QUOTE_REMEDY, 1, [line + first])
+    frame = pd.DataFrame(cells, index=np.array(starts, int), dtype="string")
+    return frame, start, "".join(lines[start:]).encode()
+
+
+def _looks_like_row(text: str, layout: _Layout, labels: set[str]) -> bool:
+    """Whether a line inside a quoted value would be a row of this table by itself."""
+    cells = text.rstrip("\r\n").replace('"', "").split(layout.separator)
+    if len(cells) != layout.width:
+        return False
+    found = {role: cells[place] for role, place in layout.places.items()}
+    return found.get("label") in labels or bool(_NUMBER.fullmatch(found.get("score", "")))

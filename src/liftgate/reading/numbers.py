@@ -1,0 +1,85 @@
+"""Scores as people and spreadsheets write them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from liftgate.errors import InputError
+from liftgate.reading.classes import MISSING_WORDS
+from liftgate.statistics.tally import Floats
+from liftgate.text import quoted
+
+_OTHER_MARK = {".": ",", ",": "."}
+_SPACES = r"\s\x{a0}\x{202f}\x{2009}"
+
+
+@dataclass
+class NumberStyle:
+    """A column's decimal mark, learned from the first values that can be read only one way."""
+
+    mark: str | None = None
+    dot_may_group: bool = False
+    """Whether the file comes from where 1.234 is a thousand and more, as its semicolons suggest."""
+    first_unreadable: str | None = None
+
+    def learn(self, texts: list[str]) -> None:
+        self._learn(_tidy(pa.array(texts, pa.string())))
+
+    def _learn(self, texts: pa.Array) -> None:
+        if self.mark is None:
+            dot, comma = (_fits(texts, mark) for mark in ".,")
+            for_dot, for_comma = pc.and_not(dot, comma).true_count, pc.and_not(comma, dot).true_count
+            if for_dot or for_comma:
+                self.mark = "." if for_dot >= for_comma else ","
+
+    def parse(self, texts: pa.Array) -> Floats:
+        tidy = _tidy(texts)
+        self._learn(tidy)
+        mark = self.mark or self._assume_dot(tidy)
+        fits = _fits(tidy, mark)
+        plain = pc.replace_substring_regex(pc.if_else(fits, tidy, None), f"[{_OTHER_MARK[mark]}' ]", "")
+        # An exponent keeps 70% exactly equal to 0.7, which dividing by 100 would not always do.
+        plain = pc.replace_substring(pc.replace_substring(plain, mark, "."), "%", "e-2")
+        missing = pc.is_in(pc.utf8_lower(tidy), pa.array(["", "none", *MISSING_WORDS], tidy.type))
+        unreadable = pc.invert(pc.or_(fits, missing))
+        if self.first_unreadable is None and unreadable.true_count:
+            self.first_unreadable = texts[pc.index(unreadable, True).as_py()].as_py()
+        return np.asarray(pc.if_else(unreadable, np.inf, pc.cast(plain, pa.float64())))
+
+    def _assume_dot(self, texts: pa.Array) -> str:
+        numbers = texts.filter(_fits(texts, "."))
+        commas, dots = (numbers.filter(pc.match_substring(numbers, mark)) for mark in ",.")
+        unclear = commas if len(commas) or not self.dot_may_group else dots
+        if len(unclear):
+            raise InputError(
+                "the mark in scores such as 1,234 or 1.234 could set off decimals or thousands. "
+                "Say which is the decimal mark with --decimal , or --decimal .",
+                f"One of them is {quoted(unclear[0].as_py())}.",
+            )
+        return "."
+
+
+def _tidy(texts: pa.Array) -> pa.Array:
+    texts = pc.replace_substring_regex(pc.fill_null(texts, ""), f"[{_SPACES}]+", " ")
+    texts = pc.replace_substring(pc.utf8_trim(texts, " \"'"), "−", "-")
+    return pc.replace_substring(texts, " %", "%")
+
+
+def _fits(texts: pa.Array, mark: str) -> pa.Array:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{_OTHER_MARK[mark]}' ]\d{{3}})+)"
+    return pc.match_substring_regex(texts, rf"^[+-]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+|%)?$")
+
+
+def to_scores(values: "pd.Series[Any]", style: NumberStyle) -> Floats:
+    """Floats, with NaN for what is missing and infinity for what is not a number: the schema refuses both."""
+    if pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_complex_dtype(values):
+        # Narrow floats stay narrow, so that a cutoff is compared as the user's own code compares it.
+        stored = getattr(values.dtype, "numpy_dtype", values.dtype)
+        kind = stored if stored in (np.float16, np.float32) else np.float64
+        return np.asarray(values.astype(kind))
+    texts = pa.chunked_array([pa.array(values.astype("string[pyarrow]"))]).combine_chunks()
+    return style.parse(texts)

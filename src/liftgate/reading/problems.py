@@ -1,0 +1,51 @@
+"""Faults found in rows, gathered so that one error can list them all in bounded memory."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+
+from liftgate.errors import InputError
+from liftgate.text import count, printable
+
+_PLACES_SHOWN = 3
+_FAULTS_SHOWN = 20
+
+
+@dataclass
+class _Fault:
+    remedy: str
+    sample: str
+    rows: int = 0
+    places: list[int] = field(default_factory=list)
+
+
+@dataclass
+class Problems:
+    """The faults of one table."""
+
+    where: str
+    unit: str
+    faults: dict[str, _Fault] = field(default_factory=dict)
+
+    def add(self, finding: str, remedy: str, rows: int, places: Iterable[int], sample: str = "") -> None:
+        fault = self.faults.setdefault(finding, _Fault(remedy, sample))
+        fault.rows += rows
+        fault.places += map(int, islice(places, _PLACES_SHOWN - len(fault.places)))
+
+
+def raise_problems(tables: Iterable[Problems]) -> None:
+    found = [(table, finding, fault) for table in tables for finding, fault in table.faults.items()]
+    if not found:
+        return
+    shown = found[:_FAULTS_SHOWN]
+    lines = [
+        f"{printable(table.where)}: {finding} in {count(fault.rows, 'row')} "
+        f"({'first: ' if fault.rows > len(fault.places) else ''}{table.unit}{'s' * (fault.rows > 1)} "
+        f"{', '.join(map(str, fault.places))})."
+        for table, finding, fault in shown
+    ]
+    if len(found) > len(shown):
+        lines.append(f"There are {count(len(found) - len(shown), 'more problem')} in other parts.")
+    remedies = dict.fromkeys(fault.remedy for _, _, fault in shown)
+    sample = next((fault.sample for _, _, fault in shown if fault.sample), "")
+    raise InputError("\n".join([*lines, *remedies]), sample)

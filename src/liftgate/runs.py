@@ -1,0 +1,77 @@
+"""How a run begins, and how it ends when it cannot reach a verdict. The flow and `check` share these."""
+
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+from typing import Any
+
+from liftgate.config import load_settings, output_folder
+from liftgate.delivery.folder import write_reports
+from liftgate.errors import LiftgateError, RunError
+from liftgate.result import Result
+from liftgate.schemas.options import Settings
+from liftgate.text import printable
+
+UNFINISHED = "The run did not finish. It is still going, or it was stopped."
+
+
+def model_name(settings: Settings) -> str:
+    stem = PurePath(settings.source or "").name.partition(".")[0]
+    return settings.name or printable(stem) or "model"
+
+
+def error_result(name: str, cause: object) -> Result:
+    return Result(verdict="error", name=name, summary=str(cause))
+
+
+def withdraw_verdict(config: str | Path | None, given: Mapping[str, Any]) -> Path:
+    """Replace the output folder's verdict, so that an earlier pass cannot be taken for this run's."""
+    out = output_folder(config, given)
+    write_reports(error_result("model", UNFINISHED), out)
+    return out
+
+
+def begin(config: str | Path | None, given: Mapping[str, Any]) -> Settings:
+    with errors_written(withdraw_verdict(config, given), "model"):
+        return load_settings(config, given)
+
+
+@contextmanager
+def errors_written(out: Path, name: str) -> Iterator[None]:
+    try:
+        with errors_reworded():
+            yield
+    except LiftgateError as error:
+        write_reports(error_result(name, error), out)
+        raise
+
+
+@contextmanager
+def errors_reworded() -> Iterator[None]:
+    """Turn a crash into an error that is safe to store: its own text may quote rows or secrets."""
+    try:
+        yield
+    except LiftgateError:
+        raise
+    except MemoryError:
+        raise RunError("The run ran out of memory. Give it more, or judge fewer rows.") from None
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise RunError(
+            f"The run broke with {type(error).__name__} in {PurePath(place.filename).name}, line {place.lineno}. "
+            "Run the command again with --verbose to see the traceback.",
+            str(error),
+        ) from None
+
+
+def check(settings: Settings) -> Result:
+    """The flow's steps up to its files, without Prefect."""
+    with errors_written(settings.out, model_name(settings)):
+        from liftgate.evaluation import evaluate_predictions
+        from liftgate.reading.load import load
+        from liftgate.reading.predictions import validate
+
+        result = evaluate_predictions(validate(load(settings), settings), settings, model_name(settings))
+        write_reports(result, settings.out)
+        return result

@@ -1,0 +1,1 @@
+"""From scores to verdicts: tally, metrics, intervals and rules. Nothing here touches a file."""
