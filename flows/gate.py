@@ -24,7 +24,7 @@ class _GateFlow(Flow[..., Result]):
                 stack.enter_context(prefect_api())
             return super().__call__(source, config, **options)
 
-    def with_options(self, **changes: Any) -> Flow[..., Result]:  # type: ignore[override]
+    def with_options(self, **changes: Any) -> Flow[..., Result]:
         changed = super().with_options(**changes)
         changed.__class__ = _GateFlow
         return changed

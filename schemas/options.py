@@ -4,12 +4,18 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 
 def _class_name(value: object) -> object:
     """Classes are compared as text, whether they were given as 1, True or "churn"."""
     return value if isinstance(value, list | tuple | set | dict) else str(value)
+
+
+def _not_a_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number")
+    return value
 
 
 def _path_text(value: object) -> object:
@@ -18,12 +24,17 @@ def _path_text(value: object) -> object:
 
 ClassName = Annotated[str, BeforeValidator(_class_name)]
 Location = Annotated[str, BeforeValidator(_path_text)]
+Amount = Annotated[float, BeforeValidator(_not_a_switch)]
 Prose = Annotated[str, Field(max_length=5000)]
 
 
 def option(default: Any, description: str, value: str = "", **limits: Any) -> Any:
     """Declare an option. `value` is what the command's help calls its value."""
     return Field(default, description=description, json_schema_extra={"value": value}, **limits)
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 class Strict(BaseModel):
@@ -59,19 +70,19 @@ class Options(Strict):
     )
     drop_missing: bool = option(False, "Leave out rows with a missing value, and count them on the card.")
     na_is_class: bool = option(False, "Labels such as NA or NaN name a class, not a missing value.")
-    cutoff: float | None = option(None, "Flag the rows whose score reaches this value.", "SCORE")
-    flag_rate: float | None = option(
+    cutoff: Amount | None = option(None, "Flag the rows whose score reaches this value.", "SCORE")
+    flag_rate: Amount | None = option(
         None, "Flag this share of rows, those with the strongest scores.", "SHARE", gt=0, lt=1
     )
-    min_lr: float = option(2.0, "The least likelihood ratio (LR+) that passes.", "RATIO", ge=0)
-    min_lift: float | None = option(
+    min_lr: Amount = option(2.0, "The least likelihood ratio (LR+) that passes.", "RATIO", ge=0)
+    min_lift: Amount | None = option(
         None, "The least PR-AUC lift that passes. By default 2 / (1 + share of positives).", "RATIO", ge=0
     )
-    confidence: float = option(0.95, "The level of every interval.", "LEVEL", ge=0.5, le=0.999)
+    confidence: Amount = option(0.95, "The level of every interval.", "LEVEL", ge=0.5, le=0.999)
     evidence: Literal["interval", "estimate"] = option(
         "interval", "What must clear a threshold. Estimates alone let lucky models pass.", "interval|estimate"
     )
-    pr_below: float = option(
+    pr_below: Amount = option(
         0.2, "The PR curve leads when the rarer class is under this share of rows.", "SHARE", ge=0, le=1
     )
     card: CardSections = Field(default_factory=CardSections)
@@ -95,7 +106,9 @@ class Locations(Strict):
     decimal: Literal[".", ","] | None = option(
         None, "The decimal mark, for numbers such as 1,234 that could be read either way.", ".|,"
     )
-    out: Path = option(Path("liftgate-out"), "The folder for the reports. Give each model its own.", "DIR")
+    out: Annotated[Path, AfterValidator(Path.expanduser)] = option(
+        Path("liftgate-out"), "The folder for the reports. Give each model its own.", "DIR"
+    )
 
 
 class Settings(Options, Locations):

@@ -2,9 +2,9 @@
 
 import math
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, model_validator
 
 from liftgate.schemas.options import CardSections
 
@@ -99,3 +99,10 @@ class Report(Record):
     card: CardSections = Field(default_factory=CardSections)
     provenance: Provenance = Field(default_factory=Provenance)
     curves: dict[Literal["roc", "pr", "pr_negatives"], Curve] = {}
+
+    @model_validator(mode="after")
+    def _require_findings(self) -> Self:
+        judged = self.rules and all(rule.metric in self.metrics for rule in self.rules)
+        if self.verdict != "error" and not (judged and self.confusion and self.decisions):
+            raise ValueError("it has a verdict but not the figures behind it")
+        return self

@@ -1,6 +1,5 @@
 """The tasks. Each only calls the step that `liftgate check` also takes."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import ParamSpec, TypeVar
@@ -18,6 +17,7 @@ from liftgate.reading import predictions
 from liftgate.reporting.render import render_summary
 from liftgate.result import Result
 from liftgate.schemas.options import Settings
+from liftgate.text import slug
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -62,7 +62,7 @@ def render(result: Result, out: Path) -> None:
 @_step
 def publish(result: Result) -> None:
     """Leave the summary in Prefect as a Markdown artifact."""
-    key = "-".join(["liftgate", *re.findall("[a-z0-9]+", result.name.lower())])
+    key = slug(f"liftgate {result.name}")
     create_markdown_artifact(render_summary(result), key, f"liftgate verdict: {result.verdict}")
 
 

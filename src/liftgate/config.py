@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from liftgate.errors import InputError
-from liftgate.schemas.options import Locations, Settings
+from liftgate.encoding import encoding_of
+from liftgate.errors import InputError, located
+from liftgate.schemas.options import Locations, Settings, flag
 from liftgate.text import listing, printable, quoted, suggestion
 
 DEFAULT_CONFIG = Path("liftgate.toml")
@@ -26,13 +27,8 @@ def load_settings(config: str | Path | None, given: Mapping[str, Any]) -> Settin
     given = {key: value for key, value in given.items() if value is not None}
     stored = {}
     if path:
-        try:
-            stored = _from_file(tomllib.loads(_read(path)), path)
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(
-                f"{path}: this is not valid TOML: {error}. Write each setting once, as key = value, "
-                "with text in straight quotes and paths with forward slashes."
-            ) from None
+        with located(path):
+            stored = _from_toml(_read(path), path)
     stored = {
         key: value for key, value in stored.items() if key not in given and _RIVALS.get(key) not in given
     }
@@ -44,10 +40,13 @@ def output_folder(config: str | Path | None, given: Mapping[str, Any]) -> Path:
     out, path = given.get("out"), _config_path(config)
     if out is None and path:
         with contextlib.suppress(InputError):
-            for line in _read(path).splitlines():
-                with contextlib.suppress(tomllib.TOMLDecodeError):
-                    out = out or _from_file(tomllib.loads(line), path).get("out")
-        out = out or _from_file({}, path)["out"]
+            text = _read(path)
+            # If the file as a whole does not parse, the line that matters still may.
+            for piece in (text, *text.splitlines()):
+                with contextlib.suppress(InputError):
+                    out = _from_toml(piece, path).get("out")
+                    if out or piece is text:
+                        break
     return Path(out).expanduser() if isinstance(out, str | Path) else Locations().out
 
 
@@ -58,26 +57,29 @@ def _config_path(config: str | Path | None) -> Path | None:
 
 
 def _read(path: Path) -> str:
-    from charset_normalizer import from_path
-
     try:
-        text = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=2.0).best()
+        data = path.read_bytes()
     except OSError as error:
-        raise InputError(
-            f"{path}: cannot read the configuration: {error.strerror}. Check --config."
-        ) from None
-    if text is None:
-        raise InputError(f"{path}: the configuration is not text. Save it as UTF-8.")
-    return str(text)
+        raise InputError(f"cannot read the configuration: {error.strerror}. Check --config.") from None
+    return data.decode(encoding_of(data)).removeprefix("\ufeff")
 
 
-def _from_file(values: dict[str, Any], path: Path) -> dict[str, Any]:
+def _from_toml(text: str, path: Path) -> dict[str, Any]:
     """The file's values, with its paths taken from the folder that it is in."""
-    values = {key.replace("-", "_"): value for key, value in values.items()}
+    try:
+        written = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"this is not valid TOML: {error}. Write each setting once, as key = value, "
+            "with text in straight quotes and paths with forward slashes."
+        ) from None
+    values = {key.replace("-", "_"): value for key, value in written.items()}
+    if twice := [key for key in written if "-" in key and key.replace("-", "_") in written]:
+        raise InputError(f"{quoted(twice[0])} is set twice, with dashes and with underscores. Keep one.")
     for key in ("source", "out"):
         if isinstance(values.get(key), str):
             values[key] = str(path.parent / Path(values[key]).expanduser())
-    return {"out": Locations().out} | values
+    return values
 
 
 def parse(model: type[Model], values: Mapping[str, Any], origins: Mapping[str, str] | None = None) -> Model:
@@ -106,6 +108,6 @@ def _describe(error: ErrorDetails, model: type[BaseModel], origins: Mapping[str,
                 or f" The options are {listing(known.model_fields, 99)}."
             )
         return f"{origin}{quoted(name)} is not an option.{hint}"
-    name = name if origin or len(place) > 1 else f"--{name.replace('_', '-')}"
-    expected = error["msg"].replace("Input should", "it should")
+    name = name if origin or len(place) > 1 else flag(name)
+    expected = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     return f"{origin}{name} is {quoted(str(error['input']))}, but {printable(expected)}."

@@ -12,12 +12,11 @@ from liftgate.schemas.options import Options
 from liftgate.schemas.result import Confusion, Curve
 from liftgate.statistics import areas, curves
 from liftgate.statistics.baselines import baselines
-from liftgate.statistics.decisions import ASSUMED, decide, has_two_values, score_range
-from liftgate.statistics.evidence import Evidence
-from liftgate.statistics.losses import probability_losses
+from liftgate.statistics.decisions import ASSUMED, decide
+from liftgate.statistics.evidence import Evidence, gather
 from liftgate.statistics.metrics import applicable, measure
 from liftgate.statistics.rules import judge, thresholds, verdict_of
-from liftgate.statistics.tally import Ranking, count_flags, rank, tally_decisions, tally_scores
+from liftgate.statistics.tally import Ranking, count_flags, rank, tally_scores
 
 
 def evaluate_predictions(rows: Predictions, options: Options, name: str) -> Result:
@@ -25,14 +24,7 @@ def evaluate_predictions(rows: Predictions, options: Options, name: str) -> Resu
     saved = None if rows.flagged is None else count_flags(rows.positive, rows.flagged)
     counts, decisions = decide(ranking, saved, options)
     floors = thresholds(counts, options)
-
-    two_values = ranking is not None and has_two_values(ranking)
-    losses = {}
-    if ranking and not two_values and not options.lower_is_positive:
-        least, most = score_range(ranking)
-        losses = probability_losses(ranking) if least >= 0 and most <= 1 else {}
-    tally = tally_scores(ranking) if ranking else tally_decisions(counts)
-    evidence = Evidence(counts, tally, losses, options.confidence)
+    evidence = gather(counts, ranking, options)
     metrics = {metric.name: measure(metric, evidence) for metric in applicable(evidence)}
 
     assumed = "The cutoff was assumed: give the one that you use with --cutoff." * (
@@ -67,7 +59,7 @@ def evaluate_predictions(rows: Predictions, options: Options, name: str) -> Resu
         baseline_reasons=dummy_reasons,
         rules=rules,
         rows_needed=max(filter(None, needed), default=None) if all(needed) else None,
-        notes=rows.notes + explain.cautions(metrics, ranking is not None, two_values, options),
+        notes=rows.notes + explain.cautions(metrics, ranking, options),
         card=options.card,
         provenance=rows.provenance.model_copy(update={"options": given, "versions": _versions()}),
         curves=_curves(ranking, evidence, curve == "pr") if ranking else {},

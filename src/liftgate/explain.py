@@ -2,7 +2,8 @@
 
 from liftgate.schemas.options import Options
 from liftgate.schemas.result import Estimate
-from liftgate.statistics.tally import Counts
+from liftgate.statistics.decisions import has_two_values
+from liftgate.statistics.tally import Counts, Ranking
 from liftgate.text import count, percent, rough_percent
 
 
@@ -36,16 +37,16 @@ def _distinct(first: float, second: float) -> tuple[str, str]:
     return rough if rough[0] != rough[1] or first == second else (percent(first), percent(second))
 
 
-def cautions(metrics: dict[str, Estimate], has_scores: bool, two_values: bool, options: Options) -> list[str]:
+def cautions(metrics: dict[str, Estimate], ranking: Ranking | None, options: Options) -> list[str]:
     """What a reader should know before trusting the figures."""
     notes = []
-    if not has_scores:
+    if not ranking:
         notes.append("There are no scores, so the predictions stand in as a score with two levels.")
-    if two_values:
+    elif has_two_values(ranking):
         notes.append("The score has only two values: these are decisions, not scores, and rank no further.")
     roc = metrics["roc_auc"]
     if roc.value is not None and roc.high is not None and (roc.value < 0.45 or roc.high < 0.5):
-        if not has_scores:
+        if not ranking:
             remedy = "If another prediction flags a row, name it with --predicted-positive."
         elif options.lower_is_positive:
             remedy = "If high scores mean positive, leave out --lower-is-positive."

@@ -61,6 +61,10 @@ def quoted(text: str, limit: int = 60) -> str:
     return f'"{printable(text if len(text) <= limit else text[:limit] + "…")}"'
 
 
+def slug(name: str) -> str:
+    return "-".join(re.findall("[a-z0-9]+", name.lower()))
+
+
 def listing(names: Iterable[str], limit: int = 10) -> str:
     """Quoted names joined as a sentence joins them, cut off after `limit`."""
     items = list(names)

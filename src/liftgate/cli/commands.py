@@ -1,6 +1,7 @@
 """The commands, and the exit code that each outcome gets."""
 
 import contextlib
+import gc
 import logging
 import os
 import sys
@@ -143,6 +144,8 @@ def render(result: Path | None, out: Path | None) -> int:
 
 def main() -> NoReturn:
     verbose = "--verbose" in sys.argv
+    # A short run is mostly imports, whose objects all survive: searching them for garbage is wasted time.
+    gc.set_threshold(1_000_000)
     # Prefect reads these when it is imported. They are set here, and never for a program that imports liftgate.
     os.environ.update(DO_NOT_TRACK="1", PREFECT_SERVER_ANALYTICS_ENABLED="false")
     os.environ["PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY"] = "false"
@@ -163,6 +166,7 @@ def main() -> NoReturn:
         terminal.clear_progress()
         click.echo("Stopped before a verdict.", err=True)
         code = BROKE
+    gc.freeze()
     sys.exit(code)
 
 

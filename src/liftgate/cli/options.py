@@ -5,11 +5,7 @@ from typing import get_args
 
 import click
 
-from liftgate.schemas.options import Settings
-
-
-def flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+from liftgate.schemas.options import Settings, flag
 
 
 def settings_options(names: Iterable[str] = Settings.model_fields) -> list[click.Parameter]:

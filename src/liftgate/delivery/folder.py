@@ -1,13 +1,14 @@
 """The output folder, in which a reader never finds half a file or a stale pass."""
 
 import contextlib
+import json
 import os
 import secrets
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from liftgate.errors import InputError, RunError
+from liftgate.errors import InputError, RunError, located
 from liftgate.reporting.render import render_files
 from liftgate.result import Result
 from liftgate.schemas.result import FORMAT, Report
@@ -51,17 +52,17 @@ def write_atomically(files: dict[Path, str]) -> None:
 
 
 def read_result(path: Path) -> Result:
-    where = printable(str(path))
-    try:
-        result = Result.model_validate_json(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{where}: cannot read it: {error.strerror}. Name a result.json.") from None
-    except ValidationError as error:
-        fault = error.errors()[0]
-        detail = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".removeprefix(": ")
-        raise InputError(f"{where}: this is not a result.json that liftgate wrote ({detail}).") from None
-    if result.format > FORMAT:
-        raise InputError(
-            f"{where}: it has format {result.format}, from a newer liftgate. Upgrade to open it."
-        )
-    return result
+    with located(path):
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["format"] > FORMAT:
+                raise InputError(
+                    f"it has format {stored['format']}, from a newer liftgate. Upgrade to open it."
+                )
+            return Result.model_validate(stored)
+        except OSError as error:
+            raise InputError(f"cannot read it: {error.strerror}. Name a result.json.") from None
+        except (ValidationError, json.JSONDecodeError, UnicodeError, LookupError, TypeError) as error:
+            raise InputError(
+                "this is not a result.json that liftgate wrote. Name one that is.", str(error)
+            ) from None

@@ -4,8 +4,7 @@ import codecs
 from collections.abc import Iterator
 from typing import IO
 
-from charset_normalizer import from_bytes
-
+from liftgate.encoding import encoding_of
 from liftgate.errors import InputError
 
 BLOCK_BYTES = 16 << 20
@@ -34,16 +33,12 @@ def _utf8(stream: IO[bytes]) -> Iterator[bytes]:
         if decoder is None and data.isascii() and b"\0" not in data[:4]:
             yield data
             continue
-        decoder = decoder or codecs.getincrementaldecoder(_encoding(data))()
+        decoder = decoder or codecs.getincrementaldecoder(encoding_of(_whole_characters(data)))()
         yield decoder.decode(data).removeprefix("\ufeff").encode()
     if decoder:
         decoder.decode(b"", final=True)
 
 
-def _encoding(data: bytes) -> str:
-    # A full block may end in the middle of a character.
-    whole = data if len(data) < BLOCK_BYTES or b"\0" in data[:64] else data.rpartition(b"\n")[0] or data
-    match = from_bytes(whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=2.0).best()
-    if match is None:
-        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return match.encoding
+def _whole_characters(data: bytes) -> bytes:
+    """A full block may end in the middle of a UTF-8 character. UTF-16, with its zero bytes, is left whole."""
+    return data if len(data) < BLOCK_BYTES or b"\0" in data[:64] else data.rpartition(b"\n")[0] or data

@@ -24,7 +24,9 @@ Classes = dict[str, str]
 
 
 def spelling(text: str) -> str:
-    return " ".join(text.split()).strip('"')
+    text = " ".join(text.split())
+    # Quotes that follow a space are not the file's own, so the parser leaves them on.
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
 
 
 def class_key(text: str) -> str:
@@ -96,13 +98,13 @@ def rows_of(values: "pd.Series[Any]", key: str) -> Mask:
     return np.asarray(codes == matching[0] if len(matching) == 1 else np.isin(codes, matching))
 
 
-def _refusal(column: str, classes: Classes, rest: str) -> InputError:
+def _refusal(column: str, classes: Classes, rest: str, option: str | None = None) -> InputError:
     """An error that lists a column's classes, unless there are so many that they may be rows' own values."""
     names = sorted(classes.values())
     if len(names) <= _FEW:
-        return InputError(f"{quoted(column)} holds {listing(names)}{rest}")
+        return InputError(f"{quoted(column)} holds {listing(names)}{rest}", option=option)
     found = f"{quoted(column)} holds {len(names):,} different values{rest}"
-    return InputError(found, f"They are {listing(names)}.")
+    return InputError(found, f"They are {listing(names)}.", option)
 
 
 def _yes_no(classes: Iterable[str]) -> dict[str, bool] | None:
@@ -129,7 +131,7 @@ def positive_label(labels: Classes, given: str | None, column: str) -> str:
         remedy = "Say which is the class to find with --positive."
     else:
         remedy = "Pick one with --positive to judge it against the rest, or name another column with --label."
-    raise _refusal(column, labels, f". {remedy}")
+    raise _refusal(column, labels, f". {remedy}", "positive")
 
 
 def positive_prediction(
@@ -148,4 +150,5 @@ def positive_prediction(
         predictions,
         ", which the labels do not all have. Say which value flags a row with --predicted-positive "
         "(-1 for scikit-learn's outlier detectors), or pass the column as --score if it holds scores.",
+        "predicted_positive",
     )

@@ -34,6 +34,10 @@ def _keys(role: str, given: str | None) -> set[str]:
     return set(map(_key, [given] if given else USUAL_NAMES[role]))
 
 
+def has_usual_name(name: str, role: str) -> bool:
+    return _key(name) in _keys(role, None)
+
+
 def best_header(rows: Iterable[Sequence[str]], wanted: Wanted) -> tuple[int, int]:
     """The most roles that one row names, and the first such row. Those above it are titles."""
     roles = [_keys(role, given) for role, given in wanted.items()]
@@ -53,7 +57,7 @@ def find_columns(header: list[str], wanted: Wanted) -> dict[str, int]:
         else:
             matches = [i for i in matches if i not in places.values()]
         if len(matches) > 1:
-            raise InputError(_ambiguity(role, [header[i] for i in matches]))
+            raise _ambiguity(role, [header[i] for i in matches])
         if matches and matches[0] in places.values():
             other = next(name for name, place in places.items() if place == matches[0])
             raise InputError(f"--{other} and --{role} both name {quoted(header[matches[0]])}. Change one.")
@@ -63,21 +67,22 @@ def find_columns(header: list[str], wanted: Wanted) -> dict[str, int]:
             hint = suggestion(given, header) or " Check its spelling."
             raise _not_found(f"there is no column {quoted(given)} for --{role}.{hint}", header)
         elif role == "label":
-            raise _not_found("no column has a usual name for the labels. Name it with --label.", header)
-    if places.keys() == {"label"} and wanted.keys() & {"score", "prediction"}:
+            raise _not_found("no column has a usual name for the labels. Name it with --label.", header, role)
+    if places.keys() == {"label"}:
         raise _not_found(
             "no column has a usual name for scores or predictions. Name one with --score or --prediction.",
             header,
+            "score" if "score" in wanted else "prediction",
         )
     return {role: places[role] for role in wanted if role in places}
 
 
-def _ambiguity(role: str, names: list[str]) -> str:
+def _ambiguity(role: str, names: list[str]) -> InputError:
     if len(set(names)) < len(names):
-        return f"the column name {quoted(names[0])} is repeated. Give each column its own name."
-    return f"{listing(names)} could each be the {role}. Choose one with --{role}."
+        return InputError(f"the column name {quoted(names[0])} is repeated. Give each column its own name.")
+    return InputError(f"{listing(names)} could each be the {role}. Choose one with --{role}.", option=role)
 
 
-def _not_found(message: str, header: list[str]) -> InputError:
+def _not_found(message: str, header: list[str], option: str | None = None) -> InputError:
     # A file with no header has a data row in its place, so the names count as a sample.
-    return InputError(message, f"The columns are {listing(header, 30)}.")
+    return InputError(message, f"The columns are {listing(header, 30)}.", option)

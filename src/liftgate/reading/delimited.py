@@ -155,7 +155,7 @@ def _is_blank(cells: list[str]) -> bool:
 
 def _without_blank_rows(frame: pd.DataFrame, block: bytes, separator: str) -> pd.DataFrame:
     """Leave out rows that are blank in every column of the file, not only in those that were read."""
-    first = frame["label" if "label" in frame else "id"]
+    first = frame.iloc[:, 0]
     spellings = first.cat.categories if isinstance(first.dtype, pd.CategoricalDtype) else first
     blanks = spellings[spellings.str.strip() == ""]
     if not len(blanks):

@@ -1,6 +1,7 @@
 """Opening a file, whatever its format."""
 
 import csv
+import gzip
 import hashlib
 import lzma
 import zipfile
@@ -8,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, cast
 
 import pyarrow as pa
 
@@ -30,9 +32,8 @@ def open_file(path: Path, wanted: Wanted) -> Iterator[Table]:
                 with pa.OSFile(str(path)) as file:
                     yield open_parquet(file)
             elif magic.startswith(b"\x1f\x8b"):
-                import gzip
-
-                yield open_delimited(gzip.open(raw), wanted)
+                with gzip.open(raw) as text:
+                    yield open_delimited(cast(IO[bytes], text), wanted)
             else:
                 yield open_delimited(raw, wanted)
     except FileNotFoundError:

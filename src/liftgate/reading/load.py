@@ -1,16 +1,14 @@
 """Reading just the needed columns of a source into compact chunks."""
 
 import logging
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from liftgate.errors import InputError
+from liftgate.errors import InputError, located
 from liftgate.reading.classes import refuse_many_classes, to_classes
 from liftgate.reading.columns import Wanted, find_columns, wanted_columns
 from liftgate.reading.files import open_file, sha256
@@ -18,7 +16,6 @@ from liftgate.reading.numbers import NumberStyle, to_scores
 from liftgate.reading.problems import Problems
 from liftgate.reading.table import Table
 from liftgate.schemas.options import Settings
-from liftgate.text import printable
 
 CLASS_ROLES = ("label", "prediction")
 _progress = logging.getLogger("liftgate.progress")
@@ -42,15 +39,6 @@ class Loaded:
     sha256: str | None = None
 
 
-@contextmanager
-def located(where: str) -> Iterator[None]:
-    """Put the name of the source in front of an error about it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{printable(where)}: {error}", error.sample) from None
-
-
 def load(settings: Settings) -> Loaded:
     if settings.source is None:
         raise InputError("No predictions were named. Give a FILE, or set source in liftgate.toml.")
@@ -59,6 +47,18 @@ def load(settings: Settings) -> Loaded:
         digest = pool.submit(sha256, path)
         part = load_table(table, settings.source, wanted, settings.decimal)
         return Loaded(settings.source, [part], digest.result())
+
+
+def peek(settings: Settings) -> dict[str, "pd.Series[Any]"]:
+    """The first rows of every named column, as they are stored."""
+    with (
+        located(str(settings.source)),
+        open_file(Path(str(settings.source)), wanted_columns(settings)) as table,
+    ):
+        names = {str(place): name for place, name in enumerate(table.header) if table.header.count(name) == 1}
+        places = {key: int(key) for key, name in names.items() if name}
+        frame = next(table.read(places, NumberStyle(), Problems("", "")), pd.DataFrame())
+        return {names[key]: frame[key].head(10_000) for key in map(str, frame.columns)}
 
 
 def load_table(table: Table, where: str, wanted: Wanted, decimal: str | None = None) -> Part:

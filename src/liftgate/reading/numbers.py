@@ -59,6 +59,7 @@ class NumberStyle:
                 "the mark in scores such as 1,234 or 1.234 could set off decimals or thousands. "
                 "Say which is the decimal mark with --decimal , or --decimal .",
                 f"One of them is {quoted(unclear[0].as_py())}.",
+                "decimal",
             )
         return "."
 

@@ -5,9 +5,9 @@ from itertools import chain
 
 import numpy as np
 
-from liftgate.errors import InputError
+from liftgate.errors import InputError, located
 from liftgate.reading.classes import Classes, collect_classes, positive_label, positive_prediction, rows_of
-from liftgate.reading.load import Loaded, located
+from liftgate.reading.load import Loaded
 from liftgate.reading.problems import raise_problems
 from liftgate.reading.validate import valid_chunks
 from liftgate.schemas.options import Options
@@ -59,7 +59,7 @@ def validate(loaded: Loaded, options: Options) -> Predictions:
 
     provenance = Provenance(source=loaded.source, sha256=loaded.sha256, columns=columns, rows_dropped=dropped)
     notes = _notes(labels, key, rows, dropped)
-    return Predictions(positive, score, flagged, labels.get(key, key), notes, provenance)
+    return Predictions(positive, score, flagged, labels.get(key, key)[:200], notes, provenance)
 
 
 def _require_columns(columns: dict[str, str], options: Options) -> None:
@@ -90,7 +90,8 @@ def _orient(score: Floats, flagged: Mask | None, columns: dict[str, str], option
         raise InputError(
             f"{name} is never under 0.5 and contradicts {quoted(columns['prediction'])}, so it looks like the "
             "confidence in the predicted class. If it is, pass --score-is-confidence. If it is the score of "
-            "the positive class, pass --no-score-is-confidence."
+            "the positive class, pass --no-score-is-confidence.",
+            option="score_is_confidence",
         )
 
 

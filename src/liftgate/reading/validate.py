@@ -16,7 +16,9 @@ from liftgate.text import quoted
 
 def valid_chunks(part: Part, classes: dict[str, Classes], options: Options) -> Iterator[pd.DataFrame]:
     """The chunks that pass, without the rows that may be dropped. Faults go to the part's problems."""
-    schema = prediction_schema(*(r if r in part.columns else None for r in ("label", "score", "prediction")))
+    schema = prediction_schema(
+        "label", *(role if role in part.columns else None for role in ("score", "prediction"))
+    )
     for raw in part.chunks:
         chunk = _with_missing_as_null(raw, classes)
         if options.drop_missing:

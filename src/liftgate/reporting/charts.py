@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup
 
 from liftgate.schemas.result import Confusion, Curve, Report
-from liftgate.text import brief, number, rough_percent
+from liftgate.text import number, rough_percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # The card's stylesheet has a variable of each name, with a value for light and one for dark.
-_COLOURS = {"accent": "#2557d6", "muted": "#5b6472", "line": "#e3e6eb", "panel": "#fffffe", "ink": "#14181f"}
+_COLOURS = {"accent": "#2557d6", "pass": "#0c7445", "muted": "#5b6472", "panel": "#fffffe", "ink": "#14181f"}
 Point = tuple[float, float]
 
 
@@ -96,13 +96,22 @@ def draw(chart: Chart, axes: "Axes") -> None:
     axes.plot((0, 1), chart.no_skill, color=_COLOURS["muted"], linewidth=1.5, dashes=(4, 3), zorder=3)
     if chart.gate_slope:
         end = min(1, 1 / chart.gate_slope)
-        label = f"LR+ = {brief(chart.gate_slope)}"
-        axes.plot(
-            (0, end), (0, end * chart.gate_slope), color=_COLOURS["ink"], lw=1.25, dashes=(1, 3), label=label
-        )
+        line = (0, end), (0, end * chart.gate_slope)
+        axes.plot(*line, color=_COLOURS["pass"], linewidth=1.5, dashes=(1, 2.5))
+        if not chart.curve:
+            axes.fill_between(*line, 1, color=_COLOURS["pass"], alpha=0.1, linewidth=0)
     if chart.point:
         face, edge = _COLOURS["ink"], _COLOURS["panel"]
-        axes.plot(*chart.point, "o", markersize=11, mfc=face, mec=edge, mew=2, clip_on=False, zorder=5)
+        axes.plot(
+            *chart.point,
+            "o",
+            markersize=11 if chart.curve else 15,
+            mfc=face,
+            mec=edge,
+            mew=2,
+            clip_on=False,
+            zorder=5,
+        )
     axes.set(xlim=(0, 1), ylim=(0, chart.top))
 
 

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from liftgate.schemas.options import Options
 from liftgate.statistics import areas
+from liftgate.statistics.decisions import has_two_values, score_range
 from liftgate.statistics.intervals import Interval
-from liftgate.statistics.losses import Loss
-from liftgate.statistics.tally import Counts, Tally
+from liftgate.statistics.losses import Loss, probability_losses
+from liftgate.statistics.tally import Counts, Ranking, Tally, tally_decisions, tally_scores
 
 
 @dataclass(frozen=True)
@@ -41,3 +43,14 @@ class Evidence:
             {name: loss.scaled(factor) for name, loss in self.losses.items()},
             self.confidence,
         )
+
+
+def gather(counts: Counts, ranking: Ranking | None, options: Options) -> Evidence:
+    if ranking is None:
+        return Evidence(counts, tally_decisions(counts), {}, options.confidence)
+    least, most = score_range(ranking)
+    are_probabilities = (
+        least >= 0 and most <= 1 and not (options.lower_is_positive or has_two_values(ranking))
+    )
+    losses = probability_losses(ranking) if are_probabilities else {}
+    return Evidence(counts, tally_scores(ranking), losses, options.confidence)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -80,7 +81,7 @@ def _split(hits: float, misses: float) -> Floats:
 def _beta_logits(a: float, b: float) -> Floats:
     """Beta quantiles on the logit scale, where they are smooth enough to interpolate from a few."""
 
-    def exact(places: Floats) -> Floats:
+    def exact(places: Any) -> Any:
         beyond = special.ndtr(-np.abs(places) * _REACH * _STEP)
         lower = places < 0
         ends = special.betaincinv(a, b, beyond[lower]), special.betainccinv(a, b, beyond[~lower])

@@ -102,7 +102,7 @@ _DECLARED = (
         lambda c: (c.fn * c.negatives) / (c.tn * c.positives),
         name="lr_minus",
         label="LR−",
-        meaning="What is left of the odds of a positive when a row is not flagged.",
+        meaning="What no flag does to the odds.",
         no_skill=lambda _: 1.0,
         needs=(*_BOTH, "unflagged"),
         bounds=_RATIO,
@@ -111,7 +111,7 @@ _DECLARED = (
     Metric(
         name="pr_auc_lift",
         label="PR-AUC lift",
-        meaning="How many times better than guessing the model ranks positives first.",
+        meaning="How many times better than guessing it ranks positives.",
         value=lambda e: e.pr_auc / e.counts.prevalence,
         interval=_lift_interval,
         method="padded Beta on influence values",
@@ -121,7 +121,7 @@ _DECLARED = (
     Metric(
         name="pr_auc",
         label="PR-AUC",
-        meaning="Precision, averaged over the cutoffs at which positives are found.",
+        meaning="Average precision over all cutoffs.",
         value=lambda e: e.pr_auc,
         interval=lambda e: e.pr_auc_interval,
         method="padded Beta on influence values",

@@ -1,0 +1,144 @@
+"""`liftgate init`: the questions that a file leaves open, and the configuration that answers them."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from liftgate.config import parse
+from liftgate.delivery.folder import write_atomically
+from liftgate.errors import InputError
+from liftgate.evaluation import evaluate_predictions
+from liftgate.reading.load import Loaded, load
+from liftgate.reading.predictions import Predictions, validate
+from liftgate.reading.proposals import by_rarity, likely_columns
+from liftgate.runs import model_name
+from liftgate.schemas.options import CardSections, Locations, Settings, flag
+from liftgate.text import count, listing, number, printable, slug
+
+_NONE = "-"
+_QUESTIONS = {
+    "label": "Which column holds the true labels?",
+    "score": f"Which column holds the scores ({_NONE} for none)?",
+    "prediction": f"Which column holds the predicted labels ({_NONE} for none)?",
+    "positive": "Which class should the model find?",
+    "predicted_positive": "Which prediction flags a row?",
+    "decimal": "Which is the decimal mark?",
+    "score_is_confidence": "Is the score the confidence in the predicted class?",
+    "lower_is_positive": "Do low scores mean positive?",
+}
+_YES_NO = ("score_is_confidence", "lower_is_positive")
+
+
+def write_config(path: Path, force: bool, given: dict[str, Any]) -> None:
+    if path.exists() and not force:
+        raise InputError(
+            f"{printable(str(path))} exists. Pass --force to replace it, or name another with --config."
+        )
+    chosen = dict(given)
+    rows = _read_asking(chosen)
+    settings = parse(Settings, chosen)
+    found: dict[str, Any] = {**rows.provenance.columns, "positive": rows.positive_class}
+    if rows.score is not None and "lower_is_positive" not in chosen and not settings.score_is_confidence:
+        found["lower_is_positive"] = _direction(rows, settings)
+
+    name = model_name(settings)
+    values = found | settings.model_dump(mode="json", include=set(chosen) - set(found))
+    values = {"name": name, "out": f"{Locations().out}/{slug(name) or 'model'}"} | values
+    for key in {"source", "out"} & set(given):
+        if not Path(values[key]).is_absolute():
+            values[key] = Path(os.path.relpath(values[key], path.parent)).as_posix()
+    write_atomically({path: _as_toml(values)})
+
+    click.echo(f"Read {count(len(rows.positive), 'row')} and wrote {printable(str(path))} with:")
+    for key in filter(values.__contains__, _QUESTIONS):
+        click.echo(f"  {printable(_assignment(key, values[key]))}")
+    click.echo(
+        f"Check these, then run: liftgate run{'' if path == Path('liftgate.toml') else f' --config {path}'}"
+    )
+
+
+def _read_asking(chosen: dict[str, Any]) -> Predictions:
+    """Read the file as a run would, and wherever a run would refuse to guess, ask."""
+    while True:
+        settings, loaded = parse(Settings, chosen), None
+        try:
+            loaded = load(settings)
+            if "score" not in loaded.parts[0].columns and "score" not in chosen and _ask_for_score(chosen):
+                continue
+            return validate(loaded, settings)
+        except InputError as error:
+            if error.option is None or error.option in chosen:
+                raise
+            options = _proposals(error.option, settings, loaded)
+            chosen[error.option] = _ask(error.option, str(error), options)
+
+
+def _proposals(option: str, settings: Settings, loaded: Loaded | None) -> list[str]:
+    if option in ("label", "score", "prediction"):
+        return likely_columns(settings, option)
+    if loaded and option in ("positive", "predicted_positive"):
+        classes = by_rarity(loaded, "label" if option == "positive" else "prediction")
+        return sorted(classes, key=lambda name: option == "positive" or name != "-1")
+    return ["yes"] if option in _YES_NO else []
+
+
+def _ask_for_score(chosen: dict[str, Any]) -> bool:
+    """Predictions alone can be judged, so this question may go unanswered."""
+    columns = likely_columns(parse(Settings, chosen), "score")
+    if not columns:
+        return False
+    try:
+        chosen["score"] = _ask("score", "No column has a usual name for scores.", [_NONE, *columns])
+    except InputError:
+        click.echo("No score column is used. To use one, set score in the configuration.")
+        return False
+    return True
+
+
+def _direction(rows: Predictions, settings: Settings) -> bool:
+    area = evaluate_predictions(rows, settings, "").metrics["roc_auc"]
+    if area.value is None or area.low is None:
+        return False
+    is_probability = rows.score is not None and rows.score.min() >= 0 and rows.score.max() <= 1
+    finding = f"With high scores as positive, ROC-AUC is {number(area.value)}; guessing scores 0.5."
+    if area.low > 0.5 or (is_probability and area.value >= 0.5):
+        click.echo(finding)
+        return False
+    return bool(_ask("lower_is_positive", finding, ["yes" if area.value < 0.5 else "no"]))
+
+
+def _ask(option: str, reason: str, proposals: list[str]) -> Any:
+    click.echo(printable(reason))
+    try:
+        if option in _YES_NO:
+            return click.confirm(_QUESTIONS[option], default=proposals[0] == "yes")
+        if len(proposals) > 1:
+            click.echo(f"Likeliest first: {listing(name for name in proposals if name != _NONE)}.")
+        answer = click.prompt(_QUESTIONS[option], default=printable(proposals[0]) if proposals else None)
+    except click.Abort:
+        click.echo()
+        how = f"{flag(option)} or {flag(f'no_{option}')}" if option in _YES_NO else flag(option)
+        raise InputError(
+            f"{_QUESTIONS[option]} There was no answer, so nothing was written. Give it with {how}."
+        ) from None
+    return "" if answer == _NONE and option in ("score", "prediction") else answer
+
+
+def _assignment(key: str, value: Any) -> str:
+    return f"{key} = {json.dumps(value, ensure_ascii=False)}"
+
+
+def _as_toml(values: dict[str, Any]) -> str:
+    lines = ["# Paths are relative to this file. `liftgate run --help` lists every option.", ""]
+    examples = {"cutoff": 0.5, "min_lr": Settings().min_lr, "min_lift": 1.5}
+    order = ["name", *Locations.model_fields, *Settings.model_fields]
+    for key in dict.fromkeys(order):
+        if key in values or key in examples:
+            line = _assignment(key, values[key]) if key in values else f"# {_assignment(key, examples[key])}"
+            lines.append(f"{line:<34} # {Settings.model_fields[key].description}")
+    lines += ["", "[card]  # What only you can say about the model."]
+    lines += [f'# {key} = ""' for key in CardSections.model_fields]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,15 @@
+"""Which encoding a text file was saved in."""
+
+from charset_normalizer import from_bytes
+
+from liftgate.errors import InputError
+
+# In order of trust: text that is valid UTF-8 is hardly ever anything else, whatever it resembles.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def encoding_of(data: bytes) -> str:
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1000, preemptive_behaviour=False)
+    if not matches:
+        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)

@@ -1,0 +1,59 @@
+"""Guesses at what a file's columns and classes are. They are offered to the user, and never acted on."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from liftgate.reading.classes import class_key, spelling
+from liftgate.reading.columns import has_usual_name
+from liftgate.reading.load import Loaded, peek
+from liftgate.reading.numbers import NumberStyle, to_scores
+from liftgate.schemas.options import Settings
+
+_HINTS = {
+    "label": ("label", "true", "target", "class", "outcome", "obs", "is_"),
+    "score": ("score", "prob", "conf", "risk"),
+    "prediction": ("pred", "flag"),
+}
+
+
+def likely_columns(settings: Settings, role: str) -> list[str]:
+    """The columns whose first rows would suit a role, likeliest first."""
+    taken = (settings.label, settings.score, settings.prediction)
+    ranked = []
+    for name, values in peek(settings).items():
+        others = [other for other in _HINTS if other != role]
+        if name in taken or any(has_usual_name(name, other) for other in others):
+            continue
+        if misfit := (_as_score if role == "score" else _as_classes)(values):
+            hinted = any(hint in name.casefold() for hint in _HINTS[role])
+            ranked.append(((not has_usual_name(name, role), not hinted, misfit), name))
+    return [name for _, name in sorted(ranked, key=lambda entry: entry[0])]
+
+
+def _as_score(values: "pd.Series[Any]") -> int | None:
+    """1 for what could be probabilities, 2 for other fractions, 3 for whole numbers, else None."""
+    mark = "," if values.astype("string").str.contains(",").any() else "."
+    numbers = to_scores(values, NumberStyle(mark))
+    numbers = numbers[~np.isnan(numbers)]
+    counts_rows = len(numbers) > 2 and (numbers[1:] == numbers[:-1] + 1).all()
+    if np.isinf(numbers).any() or len(np.unique(numbers)) <= 2 or counts_rows:
+        return None
+    return 1 if numbers.min() >= 0 and numbers.max() <= 1 else 2 if (numbers % 1).any() else 3
+
+
+def _as_classes(values: "pd.Series[Any]") -> int | None:
+    """How far from two classes the values are, counted from 1, or None if they are not classes."""
+    classes = values.astype("string").nunique()
+    return abs(classes - 2) + 1 if 0 < classes <= min(20, max(2, len(values) // 2)) else None
+
+
+def by_rarity(loaded: Loaded, role: str) -> list[str]:
+    rows: Counter[str] = Counter()
+    spellings: dict[str, str] = {}
+    for chunk in (chunk for part in loaded.parts for chunk in part.chunks):
+        for text, size in chunk[role].value_counts().items():
+            rows[spellings.setdefault(class_key(str(text)), spelling(str(text)))] += size
+    return [name for name, _ in reversed(rows.most_common()) if name]

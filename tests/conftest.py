@@ -1,0 +1,60 @@
+import io
+import json
+import os
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# Set before Prefect is imported: tests never use the developer's own server, and nothing phones home.
+for name in [name for name in os.environ if name.startswith("PREFECT_")]:
+    del os.environ[name]
+_HOME = tempfile.TemporaryDirectory(prefix="liftgate-tests-", ignore_cleanup_errors=True)
+os.environ.update(PREFECT_HOME=_HOME.name, DO_NOT_TRACK="1", PREFECT_SERVER_ANALYTICS_ENABLED="false")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"A skipped test fails in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def result(self):
+        return json.loads(Path("liftgate-out/result.json").read_text("utf-8"))
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Run the command in this process, which is far quicker than starting one."""
+    from liftgate.cli import main
+
+    def run(*args, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["liftgate", *map(str, args)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        with pytest.raises(SystemExit) as stop:
+            main()
+        outcome = Outcome(stop.value.code, *capsys.readouterr())
+        assert "Traceback" not in outcome.err or "--verbose" in args
+        return outcome
+
+    return run

@@ -1,0 +1,88 @@
+"""Predictions and small helpers that several test files use."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from liftgate.evaluation import evaluate_predictions
+from liftgate.reading.load import load
+from liftgate.reading.predictions import validate
+from liftgate.schemas.options import Settings
+
+ROOT = Path(__file__).parent.parent
+REPORTS = ("result.json", "card.html", "summary.md", "junit.xml")
+# ROC-AUC and PR-AUC are both 5/6.
+LABELS, SCORES = [1, 1, 0, 0, 0], [0.9, 0.4, 0.6, 0.2, 0.1]
+ENGINE_HEALTH = (3239, 456, 1546, 620)
+STRONG = (90, 10, 10, 190)
+
+
+def from_counts(tp, fn, fp, tn):
+    cells = [tp, fn, fp, tn]
+    return {"y_true": np.repeat([1, 1, 0, 0], cells), "y_pred": np.repeat([1, 0, 1, 0], cells)}
+
+
+def scored(rows=2000, prevalence=0.3, skill=2.0, seed=0):
+    rng = np.random.default_rng(seed)
+    labels = (np.arange(rows) < round(rows * prevalence)).astype(int)
+    return {"y_true": labels, "y_score": 1 / (1 + np.exp(-rng.normal(skill * (labels - 0.5))))}
+
+
+def write_csv(columns, name="predictions.csv"):
+    pd.DataFrame(columns).to_csv(name, index=False)
+    return name
+
+
+def write(content, name="predictions.csv"):
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return name
+
+
+def read(source, **options):
+    settings = Settings(source=source, **options)
+    return validate(load(settings), settings)
+
+
+def judge(source, **options):
+    return evaluate_predictions(read(source, **options), Settings(**options), "model")
+
+
+def stored(out="liftgate-out"):
+    return json.loads(Path(out, "result.json").read_text("utf-8"))
+
+
+def command(*args, **how):
+    """Run the command as a process of its own."""
+    line = [sys.executable, "-m", "liftgate", *map(str, args)]
+    return subprocess.run(line, capture_output=True, text=True, timeout=300, stdin=subprocess.DEVNULL, **how)
+
+
+def program(*names, path=None):
+    found = next(filter(None, (shutil.which(name, path=path) for name in names)), None)
+    return found or pytest.skip(f"needs the program {names[0]}")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return found

@@ -1,0 +1,176 @@
+"""The flow against real Prefect servers: the embedded one, and one that is configured."""
+
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import httpx
+import pytest
+from prefect import Flow, flow
+from prefect.settings import get_current_settings
+from samples import (
+    ENGINE_HEALTH,
+    STRONG,
+    command,
+    free_port,
+    from_counts,
+    is_listening,
+    stored,
+    wait_for,
+    write,
+    write_csv,
+)
+
+import liftgate
+from liftgate.flows import prefect_api, quality_gate
+
+
+def query(sql, *values, home=None):
+    with closing(sqlite3.connect(Path(home or os.environ["PREFECT_HOME"], "prefect.db"))) as database:
+        return database.execute(sql, values).fetchall()
+
+
+def last_run():
+    [(run, state)] = query("select id, state_type from flow_run order by created desc limit 1")
+    tasks = query("select name, state_type from task_run where flow_run_id = ? order by start_time", run)
+    artifacts = query("select key, data from artifact where flow_run_id = ? and type = 'markdown'", run)
+    return state, [(name.rpartition("-")[0], state) for name, state in tasks], artifacts
+
+
+def test_engine_health_fails_the_flow_after_its_card_is_written():
+    done = command("run", write_csv(from_counts(*ENGINE_HEALTH), "Engine health.csv"))
+    assert done.returncode == 1
+    assert "LR+ 1.228 (95% interval 1.193 to 1.266)" in done.stdout
+    assert len((done.stdout + done.stderr).splitlines()) < 15
+    assert "65.8%" in Path("liftgate-out/card.html").read_text("utf-8")
+    state, tasks, [(key, markdown)] = last_run()
+    assert state == "FAILED"
+    steps = ["load", "validate", "evaluate", "render", "publish"]
+    assert tasks == [*((step, "COMPLETED") for step in steps), ("gate", "FAILED")]
+    assert (key, "FAIL: Engine health" in markdown) == ("liftgate-engine-health", True)
+
+
+def test_a_pass_completes_and_returns_its_result():
+    assert isinstance(quality_gate, Flow)
+    result = quality_gate(Path(write_csv(from_counts(*STRONG))), min_lr=3, out=Path("here"))
+    assert (result.verdict, result.rules[0].threshold) == ("pass", 3)
+    assert result.to_dict() == stored("here")
+    assert last_run()[0] == "COMPLETED"
+
+
+def test_inconclusive_fails_the_flow_too():
+    state = quality_gate.with_options(name="renamed")(write_csv(from_counts(3, 1, 0, 2)), return_state=True)
+    assert (state.is_failed(), stored()["verdict"]) == (True, "inconclusive")
+
+
+def test_bad_rows_fail_the_flow_and_stay_out_of_prefects_records(cli):
+    outcome = cli("run", write("label,score\n1,0.5\n0,jane@example.test\n"))
+    assert (outcome.code, outcome.result["verdict"]) == (2, "error")
+    assert "jane@example.test" in outcome.err
+    state, tasks, [(_, markdown)] = last_run()
+    assert (state, tasks[1], "is not a finite number" in markdown) == ("FAILED", ("validate", "FAILED"), True)
+    kept = [*Path(os.environ["PREFECT_HOME"]).rglob("*"), *Path("liftgate-out").rglob("*")]
+    assert not [path for path in kept if path.is_file() and b"jane@example" in path.read_bytes()]
+
+
+@pytest.mark.parametrize(("cells", "deploys"), [(STRONG, True), (ENGINE_HEALTH, False)])
+def test_as_a_subflow_it_stops_what_comes_after(cells, deploys):
+    deployed = []
+
+    @flow
+    def release():
+        quality_gate(write_csv(from_counts(*cells)))
+        deployed.append(True)
+
+    with prefect_api():
+        state = release(return_state=True)
+    assert bool(deployed) == state.is_completed() == deploys
+    assert query("select parent_task_run_id is not null from flow_run order by created desc limit 1") == [
+        (1,)
+    ]
+
+
+def test_the_embedded_server_is_closed_to_others():
+    with prefect_api():
+        url = httpx.URL(get_current_settings().api.url)
+        answer = httpx.post(
+            f"{url}/flow_runs/filter", headers={"Origin": "http://other.test"}, trust_env=False
+        )
+        assert (url.host, answer.status_code) == ("127.0.0.1", 401)
+        assert "access-control-allow-origin" not in answer.headers
+    assert not is_listening(url.port)
+    assert get_current_settings().api.url is None
+
+
+def test_the_embedded_server_dies_with_its_process():
+    script = (
+        "from liftgate.flows import prefect_api; from prefect.settings import get_current_settings as s\n"
+        "with prefect_api(): print(s().api.url, flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], text=True, **pipes) as process:
+        port = httpx.URL(process.stdout.readline().strip()).port
+        assert is_listening(port)
+        process.kill()
+    assert not is_listening(port)
+
+
+def test_first_runs_on_one_home_do_not_race(tmp_path):
+    source, env = write_csv(from_counts(*STRONG)), os.environ | {"PREFECT_HOME": str(tmp_path / "home")}
+    line = [sys.executable, "-m", "liftgate", "run", source, "--out"]
+    runs = [subprocess.Popen([*line, name], env=env, stdout=subprocess.DEVNULL) for name in "abc"]
+    assert [run.wait(300) for run in runs] == [0, 0, 0]
+    assert query("select state_type from flow_run", home=tmp_path / "home") == [("COMPLETED",)] * 3
+
+
+@pytest.mark.parametrize("setting", ["PREFECT_API_URL", "PREFECT_HOME"])
+def test_when_prefect_cannot_start_no_earlier_pass_is_left(cli, setting):
+    assert cli("check", write_csv(from_counts(*STRONG))).code == 0
+    broken = {
+        "PREFECT_API_URL": f"http://me:hunter2@127.0.0.1:{free_port()}/api",
+        "PREFECT_HOME": "predictions.csv/x",
+    }
+    done = command("run", "predictions.csv", env=os.environ | {setting: broken[setting]})
+    assert (done.returncode, stored()["verdict"]) == (4, "error")
+    assert setting in done.stderr
+    assert not {"Traceback", "hunter2"} & set(
+        f"{done.stderr} {stored()}".replace(":", " ").replace("@", " ").split()
+    )
+
+
+def test_a_configured_server_gets_the_run(tmp_path):
+    port = free_port()
+    api = f"http://127.0.0.1:{port}/api"
+    line = [
+        sys.executable,
+        "-m",
+        "prefect",
+        "server",
+        "start",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--no-ui",
+    ]
+    env = os.environ | {"PREFECT_HOME": str(tmp_path / "server")}
+    with subprocess.Popen(line, env=env, stdout=subprocess.DEVNULL, start_new_session=True) as server:
+        try:
+            wait_for(lambda: is_listening(port))
+            env = os.environ | {"PREFECT_API_URL": api, "PREFECT_HOME": str(tmp_path / "client")}
+            assert command("run", write_csv(from_counts(*ENGINE_HEALTH)), env=env).returncode == 1
+            [run] = httpx.post(f"{api}/flow_runs/filter", trust_env=False).json()
+            assert run["state_name"] == "Failed"
+            assert not (tmp_path / "client/prefect.db").exists()
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
+
+
+def test_bad_options_raise_before_any_verdict():
+    with pytest.raises(liftgate.InputError, match='Did you mean "min_lr"'):
+        quality_gate(write_csv(from_counts(*STRONG)), min_lrr=3)
+    assert stored()["verdict"] == "error"

@@ -1,0 +1,36 @@
+"""A quick cut of benchmarks/simulate.py, in the cells where the usual intervals fail."""
+
+import pytest
+import simulate
+from populations import model_where
+from sklearn.metrics import average_precision_score
+
+RUNS = 400
+HARD_CELLS = [(500, 0.002), (500, 0.01), (100, 0.63), (100, 0.9), (500, 0.99)]
+CASES = {
+    f"{title}, {name}": (target, case)
+    for title, (target, cases) in simulate.WRONG_PASSES.items()
+    for name, case in cases.items()
+}
+
+
+@pytest.mark.parametrize(("target", "case"), CASES.values(), ids=CASES)
+def test_wrong_passes_stay_within_the_promise(target, case):
+    rates = [case(rows, prevalence, RUNS) for rows, prevalence in HARD_CELLS]
+    assert max(rate for rate in rates if rate is not None) <= simulate.allowance(target, RUNS)
+
+
+def test_a_good_rare_event_model_passes():
+    assert simulate.good_model(5000, 0.01, RUNS) >= 0.95
+
+
+def test_every_interval_holds_the_truth():
+    misses = simulate.interval_misses("smooth", 3, 100, 0.2, 200)
+    assert max(map(max, misses.values())) <= simulate.allowance(0.05, 200)
+
+
+@pytest.mark.parametrize("shape", simulate.SHAPES)
+def test_the_simulated_models_are_where_they_claim_to_be(shape):
+    population = model_where(shape, lambda model: model.average_precision(0.2), 1 / 3)
+    drawn = population.draw(100_000, 400_000, simulate.seeded(shape))
+    assert average_precision_score(*drawn) == pytest.approx(1 / 3, abs=0.004)
