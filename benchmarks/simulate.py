@@ -225,7 +225,7 @@ figures are known, and counts the passes. A rate of 5% has a Monte Carlo standar
 
 Smooth scores are normal in each class. "Wide positives" doubles the positives' spread, and "a few easy" puts some
 positives above every negative and leaves the rest as noise. Levels are tied scores; 2 levels is also how predictions
-without scores are judged. A cell is left out where it has no positive, or where no model of the shape is at the threshold.
+without scores are judged. A dash is a cell too small to hold one positive.
 """)
     held = [
         report_wrong_passes(title, target, cases, runs) for title, (target, cases) in WRONG_PASSES.items()

@@ -67,19 +67,25 @@ def test_the_card_is_dark_on_a_dark_screen_and_light_on_paper(browser):
     page = browser.new_page(color_scheme="dark")
     page.set_content(liftgate.evaluate(**scored()).to_html())
 
+    dot = ".plot path[style*='--ink']"
+
     def brightness(selector, style):
         colour = page.locator(selector).first.evaluate(f"e => getComputedStyle(e).{style}")
         return sum(map(int, re.findall(r"\d+", colour))) / 3
 
-    assert brightness("body", "backgroundColor") < 40 < 200 < brightness(".plot use", "fill")
+    assert brightness("body", "backgroundColor") < 40 < 200 < brightness(dot, "stroke")
     page.emulate_media(media="print")
-    assert brightness(".plot use", "fill") < 40 < 250 < brightness("body", "backgroundColor")
+    assert brightness(dot, "stroke") < 40 < 250 < brightness("body", "backgroundColor")
     assert 1 < page.pdf().count(b"/Type /Page\n") <= 3
 
 
 @pytest.mark.parametrize("prevalence", [0.001, 0.5, 0.9])
 def test_the_card_stays_small_whatever_the_row_count(prevalence):
     assert len(liftgate.evaluate(**scored(2_000_000, prevalence, skill=1)).to_html().encode()) < 100_000
+
+
+def test_options_in_advice_are_set_as_code():
+    assert "<code>--cutoff</code>" in liftgate.evaluate(**scored(skill=0)).to_html()
 
 
 def test_the_card_shows_written_sections_and_lists_the_rest():

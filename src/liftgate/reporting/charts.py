@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # The card's stylesheet has a variable of each name, with a value for light and one for dark.
 _COLOURS = {"accent": "#2557d6", "pass": "#0c7445", "muted": "#5b6472", "panel": "#fffffe", "ink": "#14181f"}
+_SIDE = 500
 Point = tuple[float, float]
 
 
@@ -53,7 +54,7 @@ def _roc(report: Report, cells: Confusion) -> Chart:
     point = cells.fp / (cells.fp + cells.tn), cells.tp / (cells.tp + cells.fn)
     return Chart(
         title="ROC curve" if curve else "The predictions on ROC axes",
-        x_label="Negatives flagged (false positive rate)",
+        x_label="Negatives flagged (FPR)",
         y_label="Positives found (recall)",
         curve=curve,
         area=f"ROC-AUC {number(curve.area)}" if curve else "",
@@ -101,22 +102,15 @@ def draw(chart: Chart, axes: "Axes") -> None:
         if not chart.curve:
             axes.fill_between(*line, 1, color=_COLOURS["pass"], alpha=0.1, linewidth=0)
     if chart.point:
-        face, edge = _COLOURS["ink"], _COLOURS["panel"]
-        axes.plot(
-            *chart.point,
-            "o",
-            markersize=11 if chart.curve else 15,
-            mfc=face,
-            mec=edge,
-            mew=2,
-            clip_on=False,
-            zorder=5,
-        )
+        # A stub with round ends, since a marker would turn oval when the page stretches the plot.
+        stub = (chart.point[0] - 1e-4, chart.point[0] + 1e-4), (chart.point[1],) * 2
+        for colour, size in (("panel", 15), ("ink", 11)):
+            axes.plot(*stub, color=_COLOURS[colour], lw=size, solid_capstyle="round", clip_on=False, zorder=5)
     axes.set(xlim=(0, 1), ylim=(0, chart.top))
 
 
-def plot_svg(chart: Chart, width: float, height: float) -> Markup:
-    """The plot area as inline SVG that takes its colours from the page. Sizes are in points."""
+def plot_svg(chart: Chart) -> Markup:
+    """The plot area as inline SVG that takes its colours and its size from the page."""
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -125,7 +119,7 @@ def plot_svg(chart: Chart, width: float, height: float) -> Markup:
         # The host program's own style must not reach the card.
         matplotlib.rcdefaults()
         matplotlib.rcParams["svg.hashsalt"] = chart.title
-        figure = Figure((width / 72, height / 72))
+        figure = Figure((_SIDE / 72, _SIDE / 72))
         axes = figure.add_axes((0, 0, 1, 1))
         axes.set_axis_off()
         draw(chart, axes)
@@ -140,4 +134,6 @@ def plot_svg(chart: Chart, width: float, height: float) -> Markup:
     shapes = re.sub(r"\s+", " ", re.sub(r"(?<=\.\d\d)\d+", "", shapes))
     for name, colour in _COLOURS.items():
         shapes = shapes.replace(colour, f"var(--{name})")
-    return Markup(f'<svg viewBox="0 0 {width} {height}" aria-hidden="true">{shapes}')
+    return Markup(
+        f'<svg viewBox="0 0 {_SIDE} {_SIDE}" preserveAspectRatio="none" aria-hidden="true">{shapes}'
+    )

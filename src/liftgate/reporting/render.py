@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from liftgate import text
 from liftgate.schemas.options import CardSections
@@ -17,6 +17,11 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|#$~&@]|(?<![^\W_])_|_(?![^\W_])|:(?=
 
 def _as_markup_text(value: Any) -> Any:
     return text.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def with_options(sentence: str) -> Markup:
+    """A sentence with the options that it names set as code, so that no line breaks inside one."""
+    return Markup(re.sub(r"(?<!\S)--[a-z][a-z-]+", r"<code>\g<0></code>", str(escape(text.printable(sentence)))))
 
 
 def _as_markdown_text(value: Any) -> str:
@@ -35,7 +40,7 @@ def _environment(is_markdown: bool) -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    formats = (text.number, text.brief, text.percent, text.rough_percent, text.count, text.joined)
+    formats = (text.number, text.brief, text.percent, text.rough_percent, text.count, with_options)
     environment.filters |= {function.__name__: function for function in formats}
     return environment
 

@@ -35,7 +35,8 @@ def baselines(model: Evidence) -> tuple[dict[str, dict[str, float | None]], dict
         evidence = _expected(dummy, model.counts)
         for metric in applicable(model):
             reason = why_undefined(metric, evidence.counts)
-            values[name][metric.name] = None if reason else metric.value(evidence)
+            # Rounded, since expected counts are fractions and leave dust where the value is exactly 0.
+            values[name][metric.name] = None if reason else round(metric.value(evidence), 14) + 0.0
             if reason:
                 reasons[name] = reason
     return values, reasons
