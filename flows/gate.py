@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from prefect import Flow
+from prefect.runtime import deployment, flow_run
+from prefect.utilities.collections import visit_collection
 
 from liftgate import runs, tasks
 from liftgate.errors import LiftgateError
 from liftgate.flows.server import prefect_api
 from liftgate.result import Result
+from liftgate.text import redacted
 
 
 class _GateFlow(Flow[..., Result]):
@@ -23,6 +26,15 @@ class _GateFlow(Flow[..., Result]):
             with runs.errors_written(runs.withdraw_verdict(config, {"source": source, **given}), "model"):
                 stack.enter_context(prefect_api())
             return super().__call__(source, config, **options)
+
+    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """What Prefect stores of the parameters. The run itself gets them whole."""
+        stored: dict[str, Any] = visit_collection(
+            super().serialize_parameters(parameters),
+            lambda value: redacted(value) if isinstance(value, str) else value,
+            return_data=True,
+        )
+        return stored
 
     def with_options(self, **changes: Any) -> Flow[..., Result]:
         changed = super().with_options(**changes)
@@ -42,6 +54,9 @@ def quality_gate(
         options: The command's options, with underscores. They override the configuration.
     """
     settings = runs.begin(config, {"source": source, **options})
+    if settings.date is None and deployment.id is not None:
+        # A late run still judges the day that it was scheduled for.
+        settings = settings.model_copy(update={"date": flow_run.scheduled_start_time})
     error = None
     try:
         result = tasks.evaluate(tasks.validate(tasks.load(settings), settings), settings)

@@ -1,36 +1,22 @@
 """Every option, declared once for the command line, liftgate.toml and Python."""
 
-import os
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
+from liftgate.schemas.values import Amount, ClassName, Duration, Location, Moment, Parameters, Zone
 
-def _class_name(value: object) -> object:
-    """Classes are compared as text, whether they were given as 1, True or "churn"."""
-    return value if isinstance(value, list | tuple | set | dict) else str(value)
-
-
-def _not_a_switch(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("it should be a number")
-    return value
-
-
-def _path_text(value: object) -> object:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-ClassName = Annotated[str, BeforeValidator(_class_name)]
-Location = Annotated[str, BeforeValidator(_path_text)]
-Amount = Annotated[float, BeforeValidator(_not_a_switch)]
 Prose = Annotated[str, Field(max_length=5000)]
 
 
-def option(default: Any, description: str, value: str = "", **limits: Any) -> Any:
+def option(default: Any, description: str, value: str = "", repeats: bool = False, **limits: Any) -> Any:
     """Declare an option. `value` is what the command's help calls its value."""
-    return Field(default, description=description, json_schema_extra={"value": value}, **limits)
+    return Field(
+        default, description=description, json_schema_extra={"value": value, "repeats": repeats}, **limits
+    )
 
 
 def flag(name: str) -> str:
@@ -54,7 +40,30 @@ class CardSections(Strict):
     caveats: Prose = Field("", title="Caveats")
 
 
-class Options(Strict):
+class Expectations(Strict):
+    """What the predictions must be like before they are judged at all."""
+
+    min_rows: int = option(1, "The fewest rows that may be judged.", "N", ge=1)
+    allowed_labels: list[ClassName] | None = option(
+        None,
+        "A label that may occur; repeat it for each. Any other is an error.",
+        "CLASS",
+        True,
+        min_length=1,
+    )
+    min_score: Amount | None = option(None, "The lowest score that may occur.", "SCORE")
+    max_score: Amount | None = option(None, "The highest score that may occur.", "SCORE")
+    max_age: Duration | None = option(None, "How old the newest row's --time may be, such as 36h.", "SPAN")
+    date: Moment | None = option(None, "The run's date or time, to judge as of then. By default now.", "DATE")
+    timezone: Zone = option("UTC", "The zone of the run's date, and of times that name none.", "ZONE")
+
+    def now(self) -> datetime:
+        """The run's time, in its zone."""
+        moment, zone = self.date or datetime.now(UTC), ZoneInfo(self.timezone)
+        return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
+
+
+class Options(Expectations):
     """What the values mean and how they are judged."""
 
     name: str | None = option(None, "The model's name on the card.", "TEXT", max_length=200)
@@ -70,6 +79,10 @@ class Options(Strict):
     )
     drop_missing: bool = option(False, "Leave out rows with a missing value, and count them on the card.")
     na_is_class: bool = option(False, "Labels such as NA or NaN name a class, not a missing value.")
+    allow_unlabelled: bool = option(
+        False, "Leave out rows whose label has not arrived, and show the coverage."
+    )
+    allow_extra_labels: bool = option(False, "Leave out --labels that have no prediction, and count them.")
     cutoff: Amount | None = option(None, "Flag the rows whose score reaches this value.", "SCORE")
     flag_rate: Amount | None = option(
         None, "Flag this share of rows, those with the strongest scores.", "SHARE", gt=0, lt=1
@@ -88,7 +101,7 @@ class Options(Strict):
     card: CardSections = Field(default_factory=CardSections)
 
     @model_validator(mode="after")
-    def _refuse_contradictions(self) -> "Options":
+    def _refuse_contradictions(self) -> Self:
         if self.cutoff is not None and self.flag_rate is not None:
             raise ValueError("--cutoff and --flag-rate both say where to cut. Keep one of them")
         if self.score_is_confidence and self.lower_is_positive:
@@ -96,20 +109,44 @@ class Options(Strict):
         return self
 
 
+class Columns(Strict):
+    """Which column is which, and how its values are written."""
+
+    label: str | None = option(None, "The column of true labels.", "COLUMN")
+    score: str | None = option(None, 'The column of scores, or "" for none.', "COLUMN")
+    prediction: str | None = option(None, 'The column of predicted labels, or "" for none.', "COLUMN")
+    id: str | None = option(None, "The column of row ids, which must be unique. It joins --labels.", "COLUMN")
+    time: str | None = option(None, "The column of each row's date or time.", "COLUMN")
+    time_format: str | None = option(None, "How times are written, where unclear: %d/%m/%Y.", "FORMAT")
+    decimal: Literal[".", ","] | None = option(
+        None, "The decimal mark, for numbers such as 1,234 that could be read either way.", ".|,"
+    )
+
+
 class Locations(Strict):
     """Where the predictions are, and where the reports go."""
 
     source: Location | None = option(None, "The predictions.", "FILE")
-    label: str | None = option(None, "The column of true labels.", "COLUMN")
-    score: str | None = option(None, 'The column of scores, or "" for none.', "COLUMN")
-    prediction: str | None = option(None, 'The column of predicted labels, or "" for none.', "COLUMN")
-    decimal: Literal[".", ","] | None = option(
-        None, "The decimal mark, for numbers such as 1,234 that could be read either way.", ".|,"
+    query: Location | None = option(
+        None, "The SELECT, or a .sql file, when the source is a database URL.", "SQL"
     )
+    labels: Location | None = option(None, "The labels, where they are apart from the predictions.", "FILE")
+    labels_query: Location | None = option(None, "The SELECT, or a .sql file, that gives the labels.", "SQL")
+    param: Parameters = option(
+        {}, "A value to bind to :NAME in a query; repeat it for each.", "NAME=VALUE", True
+    )
+    window: Duration = option(
+        "1d", "The span from {start} to {end} in a path or query.", "SPAN", validate_default=True
+    )
+    sheet: str | None = option(None, "The sheet of a workbook, where several could be meant.", "NAME")
     out: Annotated[Path, AfterValidator(Path.expanduser)] = option(
         Path("liftgate-out"), "The folder for the reports. Give each model its own.", "DIR"
     )
 
 
-class Settings(Options, Locations):
+class TableOptions(Options, Columns):
+    """All that judging a table in memory needs."""
+
+
+class Settings(TableOptions, Locations):
     """All that a run needs."""

@@ -1,38 +1,119 @@
-"""Pandera schemas for tables of predictions."""
+"""Pandera schemas for tables of predictions.
 
-from collections.abc import Callable
+A check's name says what is wrong, and its description says what to do about it.
+"""
+
+from collections.abc import Callable, Mapping
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 
+from liftgate.schemas.labels import class_key
+from liftgate.schemas.options import Expectations
+from liftgate.schemas.values import duration_text
+from liftgate.text import count, listing
+
 MISSING = "is missing"
 NOT_FINITE = "is not a finite number"
+Checks = dict[str, list[pa.Check]]
 
 
-def _check(holds: Callable[["pd.Series[Any]"], Any], fault: str) -> pa.Check:
+def _check(holds: Callable[[Any], Any], fault: str, remedy: str) -> pa.Check:
     # Unbounded, Pandera keeps every failing value: 600 MB for a million of them.
-    return pa.Check(holds, name=fault, error=fault, ignore_na=False, n_failure_cases=5)
+    return pa.Check(holds, name=fault, error=fault, description=remedy, ignore_na=False, n_failure_cases=5)
 
 
-def _is_finite_or_missing(scores: "pd.Series[Any]") -> Any:
-    return ~np.isinf(scores) if pd.api.types.is_numeric_dtype(scores) else scores.isna()
+def _of_numbers(fails: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda values: (
+        ~fails(values).fillna(False) if pd.api.types.is_numeric_dtype(values) else values.isna()
+    )
+
+
+def row_checks(expected: Expectations) -> Checks:
+    """By role, the checks that each row passes or fails by itself."""
+    fill = "Fill in the missing values, or pass --drop-missing to leave those rows out."
+    present = _check(lambda values: values.notna(), MISSING, fill)
+    checks = {role: [present] for role in ("label", "score", "prediction", "id", "time")}
+    remedy = "Make every score a finite number, or name another column with --score."
+    checks["score"].append(_check(_of_numbers(np.isinf), NOT_FINITE, remedy))
+
+    least, most = expected.min_score, expected.max_score
+    remedy = "Check the step that writes the scores, or widen --min-score and --max-score."
+    if least is not None:
+        checks["score"].append(
+            _check(_of_numbers(lambda s: np.isfinite(s) & (s < least)), f"is under {least:g}", remedy)
+        )
+    if most is not None:
+        checks["score"].append(
+            _check(_of_numbers(lambda s: np.isfinite(s) & (s > most)), f"is over {most:g}", remedy)
+        )
+    if expected.allowed_labels:
+        keys = set(map(class_key, expected.allowed_labels))
+
+        def is_allowed(labels: Any) -> Any:
+            return ~labels.isin(
+                [label for label in labels.dropna().unique() if class_key(str(label)) not in keys]
+            )
+
+        remedy = (
+            f"The allowed labels are {listing(expected.allowed_labels)}. Correct the rest, or allow them."
+        )
+        checks["label"].append(_check(is_allowed, "is not an allowed label", remedy))
+    return checks
+
+
+def table_checks(expected: Expectations) -> Checks:
+    """By role, the checks that need the whole column."""
+    remedy = "Keep one row for each id: repeated rows would count as more evidence than they are."
+    checks = {"id": [_check(lambda ids: ~ids.duplicated(keep=False) | ids.isna(), "is repeated", remedy)]}
+    if age := expected.max_age:
+
+        def is_fresh(times: Any) -> bool:
+            now, times = expected.now(), pd.to_datetime(times)
+            # A row from the far future must not vouch for a feed that has stalled.
+            ends = [
+                end if times.dt.tz else end.replace(tzinfo=None) for end in (now - age, now + timedelta(1))
+            ]
+            return bool(times.between(*ends).any())
+
+        fault = f"has no row from the last {duration_text(age)}"
+        checks["time"] = [_check(is_fresh, fault, "Check that the feed is running, or raise --max-age.")]
+    return checks
+
+
+def size_check(expected: Expectations) -> pa.Check:
+    fault = f"there are fewer than {count(expected.min_rows, 'row')} to judge"
+    remedy = "Check the step that writes the predictions, or lower --min-rows."
+    return _check(lambda table: len(table) >= expected.min_rows, fault, remedy)
+
+
+def schema_of(names: Mapping[str, str], *checks: Checks, whole: pa.Check | None = None) -> pa.DataFrameSchema:
+    """Nothing is coerced, since coercion would turn a label of 0.9 into 0 and a missing one into True."""
+    columns = {
+        name: pa.Column(checks=[check for group in checks for check in group.get(role, [])], nullable=True)
+        for role, name in names.items()
+    }
+    return pa.DataFrameSchema(columns, checks=whole)
 
 
 def prediction_schema(
-    label: str = "label", score: str | None = "score", prediction: str | None = None
+    label: str | None = "label",
+    score: str | None = "score",
+    prediction: str | None = None,
+    id: str | None = None,
+    time: str | None = None,
+    **expectations: Any,
 ) -> pa.DataFrameSchema:
-    """The schema of a table with these columns. Pass None for one that it does not have.
+    """The gate's own checks, as a schema for a pandas table with these columns. None leaves a column out.
 
-    Nothing is coerced, since coercion would turn a label of 0.9 into 0 and a missing one into True.
+    The expectations are `min_rows`, `allowed_labels`, `min_score`, `max_score`, `max_age` and `timezone`.
     """
-    present = _check(lambda values: values.notna(), MISSING)
-    checks = {
-        label: [present],
-        score: [present, _check(_is_finite_or_missing, NOT_FINITE)],
-        prediction: [present],
-    }
-    return pa.DataFrameSchema(
-        {name: pa.Column(checks=listed, nullable=True) for name, listed in checks.items() if name is not None}
-    )
+    expected = Expectations(**expectations)
+    if expected.max_age and time is None:
+        raise ValueError("max_age needs a column of times. Name it with time=.")
+    roles = {"label": label, "score": score, "prediction": prediction, "id": id, "time": time}
+    names = {role: name for role, name in roles.items() if name is not None}
+    return schema_of(names, row_checks(expected), table_checks(expected), whole=size_check(expected))

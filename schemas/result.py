@@ -65,11 +65,22 @@ class Curve(Record):
     area: float
 
 
-class Provenance(Record):
+class Origin(Record):
+    """Where a table came from, without its passwords."""
+
     source: str | None = None
     sha256: str | None = None
+    parts: int = 1
+    query: str | None = None
+    parameters: dict[str, str] = {}
+
+
+class Provenance(Origin):
+    labels: Origin | None = None
     columns: dict[str, str] = {}
     rows_dropped: int = 0
+    rows_unlabelled: int = 0
+    labels_unmatched: int = 0
     options: dict[str, Any] = {}
     versions: dict[str, str] = {}
     time: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
@@ -84,6 +95,7 @@ class Report(Record):
     summary: str
     rows: int | None = None
     positives: int | None = None
+    coverage: float | None = None
     positive_class: str | None = None
     confidence: float | None = None
     curve: Literal["roc", "pr"] | None = None

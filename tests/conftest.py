@@ -15,6 +15,8 @@ for name in [name for name in os.environ if name.startswith("PREFECT_")]:
 _HOME = tempfile.TemporaryDirectory(prefix="liftgate-tests-", ignore_cleanup_errors=True)
 os.environ.update(PREFECT_HOME=_HOME.name, DO_NOT_TRACK="1", PREFECT_SERVER_ANALYTICS_ENABLED="false")
 
+pytest_plugins = ["servers"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

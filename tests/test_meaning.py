@@ -166,7 +166,7 @@ def test_one_error_lists_every_problem_with_its_lines():
         "Fill in the missing values, or pass --drop-missing to leave those rows out.",
         "Make every score a finite number, or name another column with --score.",
     ]
-    assert raised.value.sample == 'The first reads "secret".'
+    assert raised.value.sample == '"score" is not a finite number, first where it reads "secret".'
 
 
 @pytest.mark.parametrize(

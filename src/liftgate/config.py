@@ -1,6 +1,7 @@
 """Options from liftgate.toml and from the caller, checked and merged."""
 
 import contextlib
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from liftgate.encoding import encoding_of
+from liftgate.encoding import read_text
 from liftgate.errors import InputError, located
 from liftgate.schemas.options import Locations, Settings, flag
 from liftgate.text import listing, printable, quoted, suggestion
@@ -28,7 +29,12 @@ def load_settings(config: str | Path | None, given: Mapping[str, Any]) -> Settin
     stored = {}
     if path:
         with located(path):
-            stored = _from_toml(_read(path), path)
+            stored = _from_toml(read_text(path, "the configuration"), path)
+    if "param" in given:
+        given["param"] = {
+            **parse(Locations, {"param": stored.get("param", {})}).param,
+            **parse(Locations, {"param": given["param"]}).param,
+        }
     stored = {
         key: value for key, value in stored.items() if key not in given and _RIVALS.get(key) not in given
     }
@@ -40,7 +46,7 @@ def output_folder(config: str | Path | None, given: Mapping[str, Any]) -> Path:
     out, path = given.get("out"), _config_path(config)
     if out is None and path:
         with contextlib.suppress(InputError):
-            text = _read(path)
+            text = read_text(path, "the configuration")
             # If the file as a whole does not parse, the line that matters still may.
             for piece in (text, *text.splitlines()):
                 with contextlib.suppress(InputError):
@@ -56,14 +62,6 @@ def _config_path(config: str | Path | None) -> Path | None:
     return DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None
 
 
-def _read(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read the configuration: {error.strerror}. Check --config.") from None
-    return data.decode(encoding_of(data)).removeprefix("\ufeff")
-
-
 def _from_toml(text: str, path: Path) -> dict[str, Any]:
     """The file's values, with its paths taken from the folder that it is in."""
     try:
@@ -76,10 +74,21 @@ def _from_toml(text: str, path: Path) -> dict[str, Any]:
     values = {key.replace("-", "_"): value for key, value in written.items()}
     if twice := [key for key in written if "-" in key and key.replace("-", "_") in written]:
         raise InputError(f"{quoted(twice[0])} is set twice, with dashes and with underscores. Keep one.")
-    for key in ("source", "out"):
-        if isinstance(values.get(key), str):
-            values[key] = str(path.parent / Path(values[key]).expanduser())
+    for key in relative_paths(values):
+        values[key] = str(path.parent / values[key])
     return values
+
+
+def relative_paths(values: Mapping[str, Any]) -> list[str]:
+    """The options whose values are paths that depend on where they are read from."""
+    texts = {key: value for key, value in values.items() if isinstance(value, str)}
+    paths: list[str] = [key for key in ("source", "labels", "out") if key in texts]
+    paths += [key for key in ("query", "labels_query") if texts.get(key, "").lower().endswith(".sql")]
+    return [
+        key
+        for key in paths
+        if not re.match(r"-?$|~|\$\{|.*://", texts[key]) and not Path(texts[key]).is_absolute()
+    ]
 
 
 def parse(model: type[Model], values: Mapping[str, Any], origins: Mapping[str, str] | None = None) -> Model:
@@ -108,6 +117,6 @@ def _describe(error: ErrorDetails, model: type[BaseModel], origins: Mapping[str,
                 or f" The options are {listing(known.model_fields, 99)}."
             )
         return f"{origin}{quoted(name)} is not an option.{hint}"
-    name = name if origin or len(place) > 1 else flag(name)
+    name = name if origin or place[0] == "card" else flag(place[0])
     expected = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     return f"{origin}{name} is {quoted(str(error['input']))}, but {printable(expected)}."

@@ -1,5 +1,7 @@
 """Which encoding a text file was saved in."""
 
+from pathlib import Path
+
 from charset_normalizer import from_bytes
 
 from liftgate.errors import InputError
@@ -13,3 +15,11 @@ def encoding_of(data: bytes) -> str:
     if not matches:
         raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return min((match.encoding for match in matches), key=_ENCODINGS.index)
+
+
+def read_text(path: Path, what: str) -> str:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {what}: {error.strerror}. Check the path.") from None
+    return data.decode(encoding_of(data)).removeprefix("\ufeff")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from liftgate.text import printable
+from liftgate.text import printable, redacted
 
 
 class LiftgateError(Exception):
@@ -13,17 +13,15 @@ class LiftgateError(Exception):
     the terminal shows, so that they never reach a card or Prefect's records.
     """
 
-    def __init__(self, message: str, sample: str = "") -> None:
-        super().__init__(message)
-        self.sample = sample
+    def __init__(self, message: str, sample: str = "", option: str | None = None) -> None:
+        super().__init__(redacted(message))
+        self.sample = redacted(sample)
+        self.option = option
+        """The option that would settle an ambiguity."""
 
 
 class InputError(LiftgateError, ValueError):
-    """The predictions or the configuration are wrong. `option` is the one that would settle an ambiguity."""
-
-    def __init__(self, message: str, sample: str = "", option: str | None = None) -> None:
-        super().__init__(message, sample)
-        self.option = option
+    """The predictions or the configuration are wrong."""
 
 
 class RunError(LiftgateError, RuntimeError):
@@ -35,5 +33,10 @@ def located(where: object) -> Iterator[None]:
     """Put the name of a file in front of an error about it."""
     try:
         yield
-    except InputError as error:
-        raise InputError(f"{printable(str(where))}: {error}", error.sample, error.option) from None
+    except (InputError, RunError) as error:
+        raise type(error)(f"{printable(redacted(str(where)))}: {error}", error.sample, error.option) from None
+
+
+def missing_driver(what: str, packages: str | None, error: ImportError) -> InputError:
+    remedy = f"Install it with: pip install {packages}" if packages else f"{error}."
+    return InputError(f"reading {what} needs a driver that is not installed. {remedy}")

@@ -48,6 +48,7 @@ def evaluate_predictions(rows: Predictions, options: Options, name: str) -> Resu
         summary=explain.summary(counts),
         rows=counts.rows,
         positives=counts.positives,
+        coverage=rows.coverage,
         positive_class=rows.positive_class,
         confidence=options.confidence,
         curve=curve,

@@ -1,5 +1,6 @@
 """How a run begins, and how it ends when it cannot reach a verdict. The flow and `check` share these."""
 
+import re
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,18 +12,20 @@ from liftgate.delivery.folder import write_reports
 from liftgate.errors import LiftgateError, RunError
 from liftgate.result import Result
 from liftgate.schemas.options import Settings
-from liftgate.text import printable
+from liftgate.text import printable, redacted
 
 UNFINISHED = "The run did not finish. It is still going, or it was stopped."
 
 
 def model_name(settings: Settings) -> str:
-    stem = PurePath(settings.source or "").name.partition(".")[0]
-    return settings.name or printable(stem) or "model"
+    """The given name, else the last part of the source that is the same from one run to the next."""
+    steady = re.sub(r"\$?\{[^}]*\}|\?.*|^.*@|\*", "", redacted(settings.source or ""))
+    stems = (step.partition(".")[0].strip("-_= ") for step in reversed(PurePath(steady).parts))
+    return settings.name or printable(next(filter(None, stems), "model"))
 
 
 def error_result(name: str, cause: object) -> Result:
-    return Result(verdict="error", name=name, summary=str(cause))
+    return Result(verdict="error", name=name, summary=redacted(str(cause)))
 
 
 def withdraw_verdict(config: str | Path | None, given: Mapping[str, Any]) -> Path:

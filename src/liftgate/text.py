@@ -8,6 +8,9 @@ from collections.abc import Iterable
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# Up to the last @, since people leave @ and / in a password unescaped. A token alone can stand for the user, too.
+_PASSWORD = re.compile(r"(://[^\s:/]*:(?!\$\{\w+\}@)|https?://(?=[^\s:/]*@))(?:\S*|[^@\n]*)@")
+_QUERY = re.compile(r"(://[^\s?]*)\?[^\s=]*=\S*?(?=[:.,)\"']*(?:\s|$))")
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -57,7 +60,13 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def redacted(text: str) -> str:
+    """`text` without the passwords of its URLs, or their queries, in which signed links keep theirs."""
+    return _QUERY.sub(r"\1?***", _PASSWORD.sub(r"\1***@", text))
+
+
 def quoted(text: str, limit: int = 60) -> str:
+    text = redacted(text[:4096])
     return f'"{printable(text if len(text) <= limit else text[:limit] + "…")}"'
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import io
 import logging
 import os
 import sys
@@ -19,7 +20,7 @@ from liftgate.delivery.folder import read_result, write_atomically, write_report
 from liftgate.errors import InputError, LiftgateError
 from liftgate.reporting.render import render_card
 from liftgate.result import GateError, Result
-from liftgate.text import printable
+from liftgate.text import printable, redacted
 
 EXIT_CODES = {"pass": 0, "fail": 1, "error": 2, "inconclusive": 3}
 BROKE = 4
@@ -177,5 +178,7 @@ def _dispatch() -> int:
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.UsageError as error:
-        error.show()
+        shown = io.StringIO()
+        error.show(shown)
+        click.echo(redacted(shown.getvalue()), err=True, nl=False)
         return EXIT_CODES["error"]

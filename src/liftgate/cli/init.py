@@ -7,16 +7,17 @@ from typing import Any
 
 import click
 
-from liftgate.config import parse
+from liftgate.config import parse, relative_paths
 from liftgate.delivery.folder import write_atomically
 from liftgate.errors import InputError
 from liftgate.evaluation import evaluate_predictions
 from liftgate.reading.load import Loaded, load
 from liftgate.reading.predictions import Predictions, validate
 from liftgate.reading.proposals import by_rarity, likely_columns
+from liftgate.reading.sources import STDIN
 from liftgate.runs import model_name
-from liftgate.schemas.options import CardSections, Locations, Settings, flag
-from liftgate.text import count, listing, number, printable, slug
+from liftgate.schemas.options import CardSections, Columns, Locations, Settings, flag
+from liftgate.text import count, listing, number, printable, redacted, slug
 
 _NONE = "-"
 _QUESTIONS = {
@@ -25,6 +26,8 @@ _QUESTIONS = {
     "prediction": f"Which column holds the predicted labels ({_NONE} for none)?",
     "positive": "Which class should the model find?",
     "predicted_positive": "Which prediction flags a row?",
+    "sheet": "Which sheet holds the predictions?",
+    "time_format": "How are the times written?",
     "decimal": "Which is the decimal mark?",
     "score_is_confidence": "Is the score the confidence in the predicted class?",
     "lower_is_positive": "Do low scores mean positive?",
@@ -37,6 +40,8 @@ def write_config(path: Path, force: bool, given: dict[str, Any]) -> None:
         raise InputError(
             f"{printable(str(path))} exists. Pass --force to replace it, or name another with --config."
         )
+    if STDIN in (given["source"], given.get("labels")):
+        raise InputError("init reads its answers from standard input. Save the predictions to a file first.")
     chosen = dict(given)
     rows = _read_asking(chosen)
     settings = parse(Settings, chosen)
@@ -47,9 +52,13 @@ def write_config(path: Path, force: bool, given: dict[str, Any]) -> None:
     name = model_name(settings)
     values = found | settings.model_dump(mode="json", include=set(chosen) - set(found))
     values = {"name": name, "out": f"{Locations().out}/{slug(name) or 'model'}"} | values
-    for key in {"source", "out"} & set(given):
-        if not Path(values[key]).is_absolute():
-            values[key] = Path(os.path.relpath(values[key], path.parent)).as_posix()
+    for key in relative_paths(given):
+        values[key] = Path(os.path.relpath(given[key], path.parent)).as_posix()
+    for key in {"source", "labels"} & set(values):
+        if (hidden := redacted(values[key])) != values[key]:
+            variable = f"LIFTGATE_{key.upper()}"
+            values[key] = f"${{{variable}}}"
+            click.echo(f"{printable(hidden)} holds a secret, so it is not written. Set {variable} to it.")
     write_atomically({path: _as_toml(values)})
 
     click.echo(f"Read {count(len(rows.positive), 'row')} and wrote {printable(str(path))} with:")
@@ -128,13 +137,15 @@ def _ask(option: str, reason: str, proposals: list[str]) -> Any:
 
 
 def _assignment(key: str, value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{key} = {{ {', '.join(_assignment(json.dumps(name), v) for name, v in value.items())} }}"
     return f"{key} = {json.dumps(value, ensure_ascii=False)}"
 
 
 def _as_toml(values: dict[str, Any]) -> str:
     lines = ["# Paths are relative to this file. `liftgate run --help` lists every option.", ""]
     examples = {"cutoff": 0.5, "min_lr": Settings().min_lr, "min_lift": 1.5}
-    order = ["name", *Locations.model_fields, *Settings.model_fields]
+    order = ["name", *Locations.model_fields, *Columns.model_fields, *Settings.model_fields]
     for key in dict.fromkeys(order):
         if key in values or key in examples:
             line = _assignment(key, values[key]) if key in values else f"# {_assignment(key, examples[key])}"

@@ -19,7 +19,15 @@ def settings_options(names: Iterable[str] = Settings.model_fields) -> list[click
             both = f"{flag(name)}/{flag(f'no_{name}')}"
             options.append(click.Option([both], default=None, help=field.description))
         else:
-            default = "" if field.default is None else f" [default: {field.default}]"
-            value = str(field.json_schema_extra["value"])
-            options.append(click.Option([flag(name)], metavar=value, help=f"{field.description}{default}"))
+            extra = field.json_schema_extra
+            default = "" if field.default in (None, {}) else f" [default: {field.default}]"
+            options.append(
+                click.Option(
+                    [flag(name)],
+                    metavar=str(extra["value"]),
+                    help=f"{field.description}{default}",
+                    multiple=bool(extra["repeats"]),
+                    callback=lambda _context, _option, value: None if value == () else value,
+                )
+            )
     return options

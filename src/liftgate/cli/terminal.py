@@ -12,7 +12,7 @@ import click
 
 from liftgate.errors import LiftgateError
 from liftgate.schemas.result import Report
-from liftgate.text import count, percent, printable
+from liftgate.text import count, percent, printable, redacted
 
 _COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow", "error": "red"}
 _QUIET_SECONDS = 3
@@ -71,6 +71,6 @@ def show_result(report: Report, out: Path) -> None:
 def show_error(error: LiftgateError, verbose: bool) -> None:
     clear_progress()
     if verbose:
-        traceback.print_exception(error.__context__ or error)
-    lines = [*str(error).splitlines(), *filter(None, [error.sample[:2000]])]
+        click.echo(redacted("".join(traceback.format_exception(error.__context__ or error))), err=True)
+    lines = [*str(error).splitlines(), *error.sample[:2000].splitlines()]
     click.echo(click.style("Error: ", fg="red", bold=True) + "\n".join(map(printable, lines)), err=True)

@@ -1,12 +1,14 @@
 """Predictions that are already in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from liftgate.errors import InputError
+from liftgate.reading.columnar import open_arrow
 from liftgate.reading.table import CHUNK_ROWS, Table
 from liftgate.text import joined
 
@@ -23,10 +25,30 @@ def open_arrays(arrays: dict[str, Any]) -> Table:
             f"The indexes of {joined(list(indexed))} differ, so their rows may not belong together. "
             "Align them with .reindex(), or pass .to_numpy() to pair them by position."
         )
-    return open_frame(pd.DataFrame(columns, copy=False))
+    return _open_frame(pd.DataFrame(columns, copy=False))
 
 
-def open_frame(frame: pd.DataFrame) -> Table:
+def is_table(value: Any) -> bool:
+    return isinstance(value, Mapping) or any(
+        hasattr(type(value), name) for name in ("columns", "column_names", "read_all")
+    )
+
+
+def open_table(table: Any) -> Table:
+    """A pandas, Polars or Arrow table, or a dict of columns."""
+    if isinstance(table, Mapping):
+        return open_arrays({str(name): values for name, values in table.items()})
+    if isinstance(table, pd.DataFrame):
+        named = [name for name in table.index.names if name is not None and name not in table.columns]
+        return _open_frame(table.reset_index(named) if named else table)
+    if not hasattr(type(table), "__arrow_c_stream__"):
+        raise InputError(
+            f"A {type(table).__name__} cannot be read. Give a pandas, Polars or Arrow table; collect a lazy one."
+        )
+    return open_arrow(pa.table(table))
+
+
+def _open_frame(frame: pd.DataFrame) -> Table:
     def read(places: dict[str, int], *_: object) -> Iterator[pd.DataFrame]:
         columns = {role: frame.iloc[:, place].reset_index(drop=True) for role, place in places.items()}
         chosen = pd.DataFrame(columns, copy=False)

@@ -4,6 +4,8 @@ import codecs
 from collections.abc import Iterator
 from typing import IO
 
+import numpy as np
+
 from liftgate.encoding import encoding_of
 from liftgate.errors import InputError
 
@@ -11,9 +13,9 @@ BLOCK_BYTES = 16 << 20
 MAX_LINE_BYTES = 16 << 20
 
 
-def line_blocks(stream: IO[bytes]) -> Iterator[bytes]:
+def line_blocks(chunks: Iterator[bytes]) -> Iterator[bytes]:
     rest = b""
-    for data in _utf8(stream):
+    for data in chunks:
         end = (data.rfind(b"\n") + 1) or (data.rfind(b"\r", 0, -1) + 1)
         if end:
             yield b"".join([rest, memoryview(data)[:end]])
@@ -26,7 +28,15 @@ def line_blocks(stream: IO[bytes]) -> Iterator[bytes]:
         yield rest if rest.endswith(b"\r") else rest + b"\n"
 
 
-def _utf8(stream: IO[bytes]) -> Iterator[bytes]:
+def count_lines(block: bytes) -> int:
+    data = np.frombuffer(block, np.uint8)
+    feeds = data == ord("\n")
+    if b"\r" in block:
+        feeds |= (data == ord("\r")) & ~np.append(feeds[1:], False)
+    return int(np.count_nonzero(feeds))
+
+
+def utf8_chunks(stream: IO[bytes]) -> Iterator[bytes]:
     decoder = None
     while data := stream.read(BLOCK_BYTES):
         # ASCII fits every encoding but UTF-16, so the choice waits for the first block that is not.

@@ -1,6 +1,5 @@
 """What labels and predictions mean: which spellings are one class, and which class is positive."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,32 +7,17 @@ import numpy as np
 import pandas as pd
 
 from liftgate.errors import InputError
+from liftgate.schemas.labels import MISSING_WORDS, class_key, spelling
 from liftgate.statistics.tally import Mask
 from liftgate.text import listing, quoted
 
 MAX_CLASSES = 10_000
-MISSING_WORDS = frozenset({"na", "nan", "n/a", "#n/a", "<na>", "null", "\\n"})
 _YES_NO = ({"1": True, "0": False}, {"true": True, "false": False}, {"yes": True, "no": False})
 _TRUTH = {word: truth for pair in _YES_NO for word, truth in pair.items()}
-# Leading zeros are kept: 01 and 1 are different codes.
-_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0*(?:e[+-]?0+)?)?")
 _FEW = 10
 
 Classes = dict[str, str]
 """Each class's key, with its first spelling."""
-
-
-def spelling(text: str) -> str:
-    text = " ".join(text.split())
-    # Quotes that follow a space are not the file's own, so the parser leaves them on.
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
-
-
-def class_key(text: str) -> str:
-    """One key for every spelling of a class: 1.0 and 1, TRUE and true, " Yes" and yes."""
-    folded = spelling(text).casefold()
-    whole = _WHOLE_NUMBER.fullmatch(folded.replace("−", "-"))
-    return folded if not whole else "0" if whole[1] == "-0" else whole[1]
 
 
 def to_classes(values: "pd.Series[Any]", column: str, role: str) -> "pd.Categorical":
@@ -72,6 +56,14 @@ def refuse_many_classes(found: int, column: str, role: str) -> None:
         raise InputError(
             f"{quoted(column)} has more than {MAX_CLASSES:,} different values, too many to be classes. "
             f"If it holds ids or scores, name another column with --{role}."
+        )
+
+
+def refuse_ids(labels: Classes, rows: int, column: str) -> None:
+    if len(labels) > max(5 * _FEW, rows / 2):
+        raise InputError(
+            f"{quoted(column)} has {len(labels):,} different values in {rows:,} rows, so it holds ids or scores, "
+            "not classes. Name another column with --label."
         )
 
 

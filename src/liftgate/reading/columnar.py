@@ -31,24 +31,60 @@ def open_parquet(file: pa.NativeFile) -> Table:
     return Table(header, read)
 
 
+def open_feather(file: pa.NativeFile, is_stream: bool) -> Table:
+    opener = pa.ipc.open_stream if is_stream else pa.ipc.open_file
+    header = opener(file).schema.names
+
+    def read(places: dict[str, int], *_: object) -> Iterator[pd.DataFrame]:
+        file.seek(0)
+        reader = opener(file, options=pa.ipc.IpcReadOptions(included_fields=sorted(places.values())))
+        batches = reader if is_stream else map(reader.get_batch, range(reader.num_record_batches))
+        return arrow_frames(_gathered(batches), {role: header[place] for role, place in places.items()})
+
+    return Table(header, read)
+
+
+def open_arrow(table: pa.Table) -> Table:
+    def read(places: dict[str, int], *_: object) -> Iterator[pd.DataFrame]:
+        slices = (table.slice(start, CHUNK_ROWS) for start in range(0, len(table), CHUNK_ROWS))
+        return arrow_frames(
+            slices, {role: table.column_names[place] for role, place in places.items()}, first=0
+        )
+
+    return Table(table.column_names, read, "position")
+
+
+def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Small batches put together, since each chunk has a fixed cost to validate."""
+    held, rows = [], 0
+    for batch in batches:
+        held.append(batch)
+        rows += len(batch)
+        if rows >= CHUNK_ROWS:
+            yield pa.Table.from_batches(held)
+            held, rows = [], 0
+    if held:
+        yield pa.Table.from_batches(held)
+
+
 def _is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
-def arrow_frames(batches: Iterable[Any], names: dict[str, str]) -> Iterator[pd.DataFrame]:
-    """Arrow batches as frames with a column for each role, and rows counted from 1."""
-    row = 1
+def arrow_frames(batches: Iterable[Any], names: dict[str, str], first: int = 1) -> Iterator[pd.DataFrame]:
+    """Arrow batches as frames with a column for each role."""
+    row = first
     for batch in batches:
-        columns = {role: _series(batch.column(name), name) for role, name in names.items()}
+        columns = {role: _series(batch.column(name), name, role) for role, name in names.items()}
         frame = pd.DataFrame(columns, copy=False)
         frame.index += row
         row += len(frame)
         yield frame
 
 
-def _series(column: Any, name: str) -> Any:
-    if pa.types.is_nested(column.type):
+def _series(column: Any, name: str, role: str) -> Any:
+    if pa.types.is_nested(column.type) and role in ("label", "score", "prediction"):
         raise InputError(f"{quoted(name)} holds lists or records. Export one value for each row.")
-    if pa.types.is_binary(column.type) or pa.types.is_decimal(column.type):
+    if pa.types.is_decimal(column.type) or pa.types.is_string_view(column.type):
         column = column.cast(pa.string())
     return column.to_pandas(integer_object_nulls=True)

@@ -1,10 +1,10 @@
 """Which row is the header, and which column plays which role."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from liftgate.errors import InputError
-from liftgate.schemas.options import Locations
+from liftgate.schemas.options import Columns
 from liftgate.text import listing, quoted, suggestion
 
 USUAL_NAMES = {
@@ -16,14 +16,32 @@ USUAL_NAMES = {
     "prediction": ("y_pred", "prediction", "predicted", "pred", "predicted_label", "prediction_label"),
 }
 HEADER_SEARCH_ROWS = 100
+MAX_COLUMNS = 50_000
 
 Wanted = dict[str, str | None]
 """Each role to find, with the name that the user gave its column, or None to go by the usual names."""
 
 
-def wanted_columns(settings: Locations) -> Wanted:
-    given = {"label": settings.label, "score": settings.score, "prediction": settings.prediction}
-    return {role: name for role, name in given.items() if name != "" or role == "label"}
+def wanted_columns(options: Columns, labels_apart: bool = False) -> list[Wanted]:
+    """What to find among the predictions, and then among the labels if they are apart."""
+    named = {"id": options.id, "time": options.time}
+    wanted = {"label": options.label, "score": options.score, "prediction": options.prediction}
+    wanted = {role: name for role, name in wanted.items() if name != "" or role == "label"}
+    wanted |= {role: name for role, name in named.items() if name}
+    if not labels_apart:
+        return [wanted]
+    if not options.id:
+        raise InputError(
+            "Labels are matched to predictions by id, never by position. Name its column with --id."
+        )
+    label = wanted.pop("label")
+    return [wanted, {"label": label, "id": options.id}]
+
+
+def same_columns(first: dict[str, str], second: dict[str, str]) -> bool:
+    return first.keys() == second.keys() and all(
+        _key(name) == _key(second[role]) for role, name in first.items()
+    )
 
 
 def _key(name: str) -> str:
@@ -38,15 +56,22 @@ def has_usual_name(name: str, role: str) -> bool:
     return _key(name) in _keys(role, None)
 
 
-def best_header(rows: Iterable[Sequence[str]], wanted: Wanted) -> tuple[int, int]:
+def best_header(rows: Sequence[Sequence[str]], wanted: Wanted) -> tuple[int, int]:
     """The most roles that one row names, and the first such row. Those above it are titles."""
+    refuse_many_columns(max(map(len, rows), default=0))
     roles = [_keys(role, given) for role, given in wanted.items()]
     named = [sum(not keys.isdisjoint(cells) for keys in roles) for cells in (set(map(_key, r)) for r in rows)]
-    return (max(named), named.index(max(named))) if named else (0, 0)
+    if any(named):
+        return max(named), named.index(max(named))
+    # With no name to go by, titles are the rows that are narrower than most.
+    widths = [sum(1 for cell in row if cell.strip()) for row in rows]
+    usual = max(filter(None, widths), key=widths.count, default=0)
+    return 0, next((place for place, width in enumerate(widths) if width >= max(usual - 1, min(usual, 2))), 0)
 
 
 def find_columns(header: list[str], wanted: Wanted) -> dict[str, int]:
     """Each role's place in the header. Score or prediction may be absent, but not both."""
+    refuse_many_columns(len(header))
     places: dict[str, int] = {}
     # Named columns go first, so that `--score prediction` keeps that column from being found twice.
     for role, given in sorted(wanted.items(), key=lambda item: not item[1]):
@@ -68,13 +93,20 @@ def find_columns(header: list[str], wanted: Wanted) -> dict[str, int]:
             raise _not_found(f"there is no column {quoted(given)} for --{role}.{hint}", header)
         elif role == "label":
             raise _not_found("no column has a usual name for the labels. Name it with --label.", header, role)
-    if places.keys() == {"label"}:
+    if wanted.keys() != {"label", "id"} and not places.keys() & {"score", "prediction"}:
         raise _not_found(
             "no column has a usual name for scores or predictions. Name one with --score or --prediction.",
             header,
             "score" if "score" in wanted else "prediction",
         )
     return {role: places[role] for role in wanted if role in places}
+
+
+def refuse_many_columns(found: int) -> None:
+    if found > MAX_COLUMNS:
+        raise InputError(
+            f"it has more than {MAX_COLUMNS:,} columns. Export one row for each prediction, and fewer columns."
+        )
 
 
 def _ambiguity(role: str, names: list[str]) -> InputError:

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
-from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from liftgate.errors import InputError
-from liftgate.reading.blocks import MAX_LINE_BYTES, line_blocks
+from liftgate.reading.blocks import MAX_LINE_BYTES, count_lines, line_blocks
 from liftgate.reading.columns import HEADER_SEARCH_ROWS, Wanted, best_header
 from liftgate.reading.numbers import NumberStyle
 from liftgate.reading.problems import Problems
@@ -39,9 +38,9 @@ class _Layout:
     places: dict[str, int]
 
 
-def open_delimited(stream: IO[bytes], wanted: Wanted) -> Table:
+def open_delimited(chunks: Iterator[bytes], wanted: Wanted) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_LINE_BYTES))
-    blocks = line_blocks(stream)
+    blocks = line_blocks(chunks)
     first = next(blocks, b"")
     head = list(islice(io.TextIOWrapper(io.BytesIO(first), "utf-8", newline=""), HEADER_SEARCH_ROWS))
     if not "".join(head).strip():
@@ -57,10 +56,7 @@ def _find_header(head: list[str], wanted: Wanted) -> tuple[str, list[str], int]:
     for separator in _SEPARATORS:
         reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
         rows = [(row, reader.line_num) for row in reader]
-        named, place = best_header((row for row, _ in rows), wanted)
-        widths = [len(row) for row, _ in rows if row] or [0]
-        if not named:
-            place = next(i for i, (row, _) in enumerate(rows) if len(row) == max(widths, key=widths.count))
+        named, place = best_header([row for row, _ in rows], wanted)
         header, used = rows[place]
         choices.append(((named, len(header)), (separator, [name.strip() for name in header], used)))
     return max(choices, key=lambda choice: choice[0])[1]
@@ -128,19 +124,11 @@ def _parse_plain(block: bytes, layout: _Layout, mark: str | None) -> pd.DataFram
             )
         except pa.ArrowInvalid:
             continue
-        if has_quotes and table.num_rows != _count_lines(block):
+        if has_quotes and table.num_rows != count_lines(block):
             return None
         frame: pd.DataFrame = table.rename_columns(list(layout.places)).to_pandas()
         return frame
     return None
-
-
-def _count_lines(block: bytes) -> int:
-    data = np.frombuffer(block, np.uint8)
-    feeds = data == ord("\n")
-    if b"\r" in block:
-        feeds |= (data == ord("\r")) & ~np.append(feeds[1:], False)
-    return int(np.count_nonzero(feeds))
 
 
 def _ends_inside_quotes(block: bytes, separator: str) -> bool:
@@ -156,12 +144,16 @@ def _is_blank(cells: list[str]) -> bool:
 def _without_blank_rows(frame: pd.DataFrame, block: bytes, separator: str) -> pd.DataFrame:
     """Leave out rows that are blank in every column of the file, not only in those that were read."""
     first = frame.iloc[:, 0]
-    spellings = first.cat.categories if isinstance(first.dtype, pd.CategoricalDtype) else first
-    blanks = spellings[spellings.str.strip() == ""]
-    if not len(blanks):
+    if pd.api.types.is_numeric_dtype(first):
+        suspects = np.flatnonzero(first.isna())
+    elif isinstance(first.dtype, pd.CategoricalDtype):
+        blanks = first.cat.categories[first.cat.categories.str.strip() == ""]
+        suspects = np.flatnonzero(first.isin(blanks) if len(blanks) else [])
+    else:
+        suspects = np.flatnonzero(first.str.strip() == "")
+    if not len(suspects):
         return frame
     lines = block.splitlines()
-    suspects = np.flatnonzero(first.isin(blanks))
     keep = np.ones(len(frame), bool)
     keep[suspects] = [bool(lines[i].strip(f' \t"{separator}'.encode())) for i in suspects]
     return frame[keep]
@@ -195,12 +187,16 @@ def _walk(block: bytes, layout: _Layout, line: int, problems: Problems) -> tuple
             "Give each row one value per column, and quote values that hold the separator or a line break."
         )
         problems.add(f"the number of values is not the header's {layout.width}", remedy, len(ragged), ragged)
-    labels = set(cells.get("label", ()))
+    labels = set(cells.get(_class_role(layout), ()))
     for first, end in spans:
         if sum(_looks_like_row(text, layout, labels) for text in lines[first:end]) > 1:
             problems.add("a quote runs on over other rows", _QUOTE_REMEDY, 1, [line + first])
     frame = pd.DataFrame(cells, index=np.array(starts, int), dtype="string")
     return frame, start, "".join(lines[start:]).encode()
+
+
+def _class_role(layout: _Layout) -> str:
+    return "label" if "label" in layout.places else "prediction"
 
 
 def _looks_like_row(text: str, layout: _Layout, labels: set[str]) -> bool:
@@ -209,4 +205,4 @@ def _looks_like_row(text: str, layout: _Layout, labels: set[str]) -> bool:
     if len(cells) != layout.width:
         return False
     found = {role: cells[place] for role, place in layout.places.items()}
-    return found.get("label") in labels or bool(_NUMBER.fullmatch(found.get("score", "")))
+    return found.get(_class_role(layout)) in labels or bool(_NUMBER.fullmatch(found.get("score", "")))

@@ -1,81 +1,149 @@
 """Reading just the needed columns of a source into compact chunks."""
 
-import logging
+import hashlib
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from liftgate.errors import InputError, located
-from liftgate.reading.classes import refuse_many_classes, to_classes
-from liftgate.reading.columns import Wanted, find_columns, wanted_columns
+from liftgate.reading.columns import Wanted, same_columns, wanted_columns
 from liftgate.reading.files import open_file, sha256
-from liftgate.reading.numbers import NumberStyle, to_scores
+from liftgate.reading.numbers import NumberStyle
+from liftgate.reading.parts import Part, read_part
+from liftgate.reading.placeholders import dated_paths, run_dates
 from liftgate.reading.problems import Problems
+from liftgate.reading.sources import STDIN, File, find_files
 from liftgate.reading.table import Table
 from liftgate.schemas.options import Settings
-
-CLASS_ROLES = ("label", "prediction")
-_progress = logging.getLogger("liftgate.progress")
-
-
-@dataclass(frozen=True, repr=False)
-class Part:
-    """One table, read but not yet validated."""
-
-    columns: dict[str, str]
-    chunks: list[pd.DataFrame]
-    spellings: dict[str, list[str]]
-    problems: Problems
-    first_unreadable: str | None
+from liftgate.schemas.result import Origin
+from liftgate.text import listing, printable, quoted, redacted
 
 
 @dataclass(frozen=True, repr=False)
 class Loaded:
-    source: str
+    origin: Origin
     parts: list[Part]
-    sha256: str | None = None
+    labels: "Loaded | None" = None
+    """The labels, where they came apart from the predictions."""
+
+    @property
+    def chunks(self) -> list[pd.DataFrame]:
+        return [chunk for part in self.parts for chunk in part.chunks]
 
 
 def load(settings: Settings) -> Loaded:
-    if settings.source is None:
+    dates = run_dates(settings)
+    predictions, *labels = (_load(*side, settings, dates) for side in _sides(settings))
+    return replace(predictions, labels=next(iter(labels), None))
+
+
+def _sides(settings: Settings) -> list[tuple[str, str | None, Wanted]]:
+    """The source, query and columns of the predictions, and of the labels if they are apart."""
+    if not settings.source:
         raise InputError("No predictions were named. Give a FILE, or set source in liftgate.toml.")
-    path, wanted = Path(settings.source), wanted_columns(settings)
-    with located(settings.source), open_file(path, wanted) as table, ThreadPoolExecutor(1) as pool:
-        digest = pool.submit(sha256, path)
-        part = load_table(table, settings.source, wanted, settings.decimal)
-        return Loaded(settings.source, [part], digest.result())
+    labels = settings.labels or (settings.source if settings.labels_query else None)
+    if labels == settings.source == STDIN:
+        raise InputError("Standard input cannot hold both predictions and labels. Put one of them in a file.")
+    wanted = wanted_columns(settings, labels_apart=labels is not None)
+    sides = [(settings.source, settings.query, wanted[0])]
+    return [*sides, (labels, settings.labels_query, wanted[1])] if labels else sides
 
 
-def peek(settings: Settings) -> dict[str, "pd.Series[Any]"]:
-    """The first rows of every named column, as they are stored."""
+def _load(
+    source: str, query: str | None, wanted: Wanted, settings: Settings, dates: dict[str, date]
+) -> Loaded:
+    if query:
+        with _query(source, query, settings, dates) as (table, origin):
+            return Loaded(origin, [read_part(table, redacted(source), wanted, settings)])
+    paths = dated_paths(source, dates)
+    parts, digests = [], []
+    with ThreadPoolExecutor(1) as pool:
+        for file in _files(paths, settings):
+            with _file(file, wanted, settings) as (table, path):
+                digest = pool.submit(sha256, path)
+                parts.append(read_part(table, file.name, wanted, settings))
+                digests.append(digest.result())
+    _refuse_unlike_or_copied(parts, digests)
+    shown = (
+        "standard input"
+        if source == STDIN
+        else " to ".join(map(redacted, dict.fromkeys([paths[0], paths[-1]])))
+    )
+    whole = digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
+    return Loaded(Origin(source=printable(shown), sha256=whole, parts=len(parts)), parts)
+
+
+def _files(paths: list[str], settings: Settings) -> list[File]:
+    files = []
+    for path in paths:
+        with located(path):
+            files += find_files(path, settings.out)
+    return files
+
+
+@contextmanager
+def _file(file: File, wanted: Wanted, settings: Settings) -> Iterator[tuple[Table, Path]]:
     with (
-        located(str(settings.source)),
-        open_file(Path(str(settings.source)), wanted_columns(settings)) as table,
+        located(file.name),
+        file.local() as path,
+        open_file(path, file.name, wanted, settings.sheet) as table,
     ):
-        names = {str(place): name for place, name in enumerate(table.header) if table.header.count(name) == 1}
-        places = {key: int(key) for key, name in names.items() if name}
+        yield table, path
+
+
+@contextmanager
+def _query(
+    source: str, query: str, settings: Settings, dates: dict[str, date]
+) -> Iterator[tuple[Table, Origin]]:
+    from liftgate.reading import database
+
+    text = database.query_text(query)
+    with located(source):
+        values = database.bound_values(text, dates, settings.param)
+        shown = {name: str(value)[:200] for name, value in values.items()}
+        origin = Origin(
+            source=redacted(source), query=redacted(" ".join(text.split()))[:2000], parameters=shown
+        )
+        with database.open_query(source, text, values) as table:
+            yield table, origin
+
+
+def _refuse_unlike_or_copied(parts: list[Part], digests: list[str]) -> None:
+    first_with: dict[str, Part] = {}
+    for part, digest in zip(parts, digests, strict=True):
+        with located(part.problems.where):
+            if not same_columns(part.columns, parts[0].columns):
+                raise InputError(
+                    f"it has {listing(part.columns.values())}, but the first part has "
+                    f"{listing(parts[0].columns.values())}. Give every part the same columns."
+                )
+            # Very small parts can be alike by chance.
+            if first_with.setdefault(digest, part) is not part and sum(map(len, part.chunks)) >= 5:
+                raise InputError(
+                    f"it is a copy of {quoted(first_with[digest].problems.where, 200)}, and its rows would count "
+                    "twice. Remove one of them."
+                )
+
+
+def peek(settings: Settings, role: str) -> dict[str, "pd.Series[Any]"]:
+    """The first rows, as they are stored, of every named column of the table that should have this role."""
+    source, query, wanted = _sides(settings)[-1 if role == "label" else 0]
+    dates = run_dates(settings)
+    opened: Any = (
+        _query(source, query, settings, dates)
+        if query
+        else _file(_files(dated_paths(source, dates), settings)[0], wanted, settings)
+    )
+    with opened as (table, _):
+        counts = pd.Series(table.header).value_counts()
+        places = {
+            str(place): place for place, name in enumerate(table.header[:500]) if name and counts[name] == 1
+        }
         frame = next(table.read(places, NumberStyle(), Problems("", "")), pd.DataFrame())
-        return {names[key]: frame[key].head(10_000) for key in map(str, frame.columns)}
-
-
-def load_table(table: Table, where: str, wanted: Wanted, decimal: str | None = None) -> Part:
-    places = find_columns(table.header, wanted)
-    columns = {role: table.header[place] for role, place in places.items()}
-    style, problems = NumberStyle(decimal), Problems(where, table.unit)
-    spellings: dict[str, dict[str, None]] = {role: {} for role in CLASS_ROLES if role in places}
-    chunks, rows = [], 0
-    for frame in table.read(places, style, problems):
-        compact: dict[str, Any] = {}
-        for role, seen in spellings.items():
-            compact[role] = to_classes(frame[role], columns[role], role)
-            seen.update(dict.fromkeys(compact[role].categories))
-            refuse_many_classes(len(seen), columns[role], role)
-        if "score" in places:
-            compact["score"] = to_scores(frame["score"], style)
-        chunks.append(pd.DataFrame(compact, frame.index, copy=False))
-        rows += len(frame)
-        _progress.info("Reading: %s rows", f"{rows:,}")
-    return Part(columns, chunks, {r: list(s) for r, s in spellings.items()}, problems, style.first_unreadable)
+        return {table.header[int(key)]: frame[key].head(10_000) for key in frame.columns}

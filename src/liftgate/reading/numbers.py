@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from liftgate.errors import InputError
-from liftgate.reading.classes import MISSING_WORDS
+from liftgate.schemas.labels import MISSING_WORDS
 from liftgate.statistics.tally import Floats
 from liftgate.text import quoted
 

@@ -1,19 +1,30 @@
 """From loaded chunks to predictions whose meaning is settled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
+import pandas as pd
 
 from liftgate.errors import InputError, located
-from liftgate.reading.classes import Classes, collect_classes, positive_label, positive_prediction, rows_of
+from liftgate.reading.classes import (
+    Classes,
+    collect_classes,
+    positive_label,
+    positive_prediction,
+    refuse_ids,
+    rows_of,
+)
+from liftgate.reading.join import join_labels
 from liftgate.reading.load import Loaded
-from liftgate.reading.problems import raise_problems
-from liftgate.reading.validate import valid_chunks
-from liftgate.schemas.options import Options
+from liftgate.reading.parts import CLASS_ROLES
+from liftgate.reading.problems import Problems, raise_problems
+from liftgate.reading.validate import checked, faults
+from liftgate.schemas.options import Options, TableOptions
+from liftgate.schemas.predictions import schema_of, size_check
 from liftgate.schemas.result import Provenance
 from liftgate.statistics.tally import Floats, Mask
-from liftgate.text import count, listing, quoted
+from liftgate.text import count, listing, percent, quoted
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,30 +35,26 @@ class Predictions:
     score: Floats | None
     flagged: Mask | None
     positive_class: str
+    coverage: float | None
     notes: list[str]
     provenance: Provenance
 
 
-def validate(loaded: Loaded, options: Options) -> Predictions:
-    columns = loaded.parts[0].columns
+def validate(loaded: Loaded, options: TableOptions) -> Predictions:
+    parts = [part for table in (loaded, loaded.labels) if table for part in table.parts]
     classes = {
-        role: collect_classes(chain(*(part.spellings[role] for part in loaded.parts)), options.na_is_class)
-        for role in loaded.parts[0].spellings
+        role: collect_classes(chain(*(part.spellings.get(role, ()) for part in parts)), options.na_is_class)
+        for role in CLASS_ROLES
     }
-    chunks = [chunk for part in loaded.parts for chunk in valid_chunks(part, classes, options)]
-    raise_problems(part.problems for part in loaded.parts)
-    rows = sum(map(len, chunks))
-    dropped = sum(len(chunk) for part in loaded.parts for chunk in part.chunks) - rows
-
-    with located(loaded.source):
-        if not rows:
-            found = "every row has a missing value" if dropped else "there are no rows"
-            raise InputError(f"{found}. Check the step that writes the predictions.")
-        _require_columns(columns, options)
-        labels = classes["label"]
+    chunks, provenance = _valid_rows(loaded, classes, options)
+    columns, labels = provenance.columns, classes["label"]
+    with located((loaded.labels or loaded).origin.source):
+        refuse_ids(labels, sum(map(len, (loaded.labels or loaded).chunks)), columns["label"])
         key = positive_label(labels, options.positive, columns["label"])
-        positive = np.concatenate([rows_of(chunk["label"], key) for chunk in chunks])
-        flagged = score = None
+    positive = np.concatenate([rows_of(chunk["label"], key) for chunk in chunks])
+    flagged = score = None
+    with located(loaded.origin.source):
+        _require_columns(columns, options)
         if "prediction" in columns:
             flag = positive_prediction(
                 classes["prediction"], labels, key, options.predicted_positive, columns["prediction"]
@@ -56,16 +63,60 @@ def validate(loaded: Loaded, options: Options) -> Predictions:
         if "score" in columns:
             score = np.concatenate([chunk["score"].to_numpy() for chunk in chunks])
             _orient(score, flagged, columns, options)
+    predicted = len(positive) + provenance.rows_dropped + provenance.rows_unlabelled
+    coverage = 1 - provenance.rows_unlabelled / predicted if options.allow_unlabelled else None
+    notes = _notes(labels, key, predicted, provenance)
+    return Predictions(positive, score, flagged, labels.get(key, key)[:200], coverage, notes, provenance)
 
-    provenance = Provenance(source=loaded.source, sha256=loaded.sha256, columns=columns, rows_dropped=dropped)
-    notes = _notes(labels, key, rows, dropped)
-    return Predictions(positive, score, flagged, labels.get(key, key)[:200], notes, provenance)
+
+def _valid_rows(
+    loaded: Loaded, classes: dict[str, Classes], options: TableOptions
+) -> tuple[list[pd.DataFrame], Provenance]:
+    """The chunks to judge, and an account of every row that is left out. One error lists all that is wrong."""
+    tables = [
+        checked(replace(table, labels=None), classes, options) for table in (loaded, loaded.labels) if table
+    ]
+    problems = [part.problems for table in tables for part in table.parts]
+    for table in tables:
+        if not table.chunks:
+            raise_problems(problems)
+            with located(table.origin.source):
+                raise InputError("there are no rows. Check the step that writes them.")
+    chunks, unmatched = join_labels(tables[0], tables[1], options) if loaded.labels else (tables[0].chunks, 0)
+
+    read = labelled = sum(map(len, chunks))
+    if options.allow_unlabelled:
+        chunks = [chunk.dropna(subset="label") for chunk in chunks]
+        labelled = sum(map(len, chunks))
+    if options.drop_missing:
+        chunks = [chunk.dropna() for chunk in chunks]
+    rows = sum(map(len, chunks))
+
+    overall = Problems(str(loaded.origin.source), "row")
+    if not rows:
+        found = "every row has a missing value" if labelled else "no row has a label yet"
+        overall.add(found, "Check the steps that write the predictions and the labels.")
+    elif options.min_rows > 1:
+        for _, check, _ in faults(schema_of({}, whole=size_check(options)), pd.DataFrame(index=range(rows))):
+            overall.add(f"{check.name}: {rows:,}", str(check.description))
+    raise_problems([*problems, overall])
+    return chunks, Provenance(
+        **dict(loaded.origin),
+        labels=loaded.labels and loaded.labels.origin,
+        columns=tables[-1].parts[0].columns | tables[0].parts[0].columns,
+        rows_dropped=labelled - rows,
+        rows_unlabelled=read - labelled,
+        labels_unmatched=unmatched,
+    )
 
 
 def _require_columns(columns: dict[str, str], options: Options) -> None:
     """An option about a column that was not found means that the user expects it to be judged."""
     needs = [
         ("--predicted-positive", options.predicted_positive is not None, "prediction"),
+        ("--max-age", options.max_age, "time"),
+        ("--min-score", options.min_score is not None, "score"),
+        ("--max-score", options.max_score is not None, "score"),
         ("--lower-is-positive", options.lower_is_positive, "score"),
         ("--score-is-confidence", options.score_is_confidence, "score"),
         ("--score-is-confidence", options.score_is_confidence, "prediction"),
@@ -101,10 +152,18 @@ def _looks_like_confidence(score: Floats, flagged: Mask) -> bool:
     return bool(score.max(where=~flagged, initial=0) > score.min(where=flagged, initial=1))
 
 
-def _notes(labels: Classes, positive: str, rows: int, dropped: int) -> list[str]:
+def _notes(labels: Classes, positive: str, predicted: int, account: Provenance) -> list[str]:
     notes = []
-    if dropped:
-        notes.append(f"Left out for a missing value: {count(dropped, 'row')} of {rows + dropped:,}.")
+    if account.rows_unlabelled:
+        notes.append(
+            f"Labels cover {percent(1 - account.rows_unlabelled / predicted)} of the predictions: "
+            f"{account.rows_unlabelled:,} of {predicted:,} have none yet. If one class's labels arrive sooner, "
+            "the figures lean toward it."
+        )
+    if account.labels_unmatched:
+        notes.append(f"Left out for having no prediction: {count(account.labels_unmatched, 'label')}.")
+    if account.rows_dropped:
+        notes.append(f"Left out for a missing value: {count(account.rows_dropped, 'row')} of {predicted:,}.")
     others = sorted(text for key, text in labels.items() if key != positive)
     if len(others) > 1:
         rest = listing(others) if len(others) < 10 else f"{len(others):,} other classes"

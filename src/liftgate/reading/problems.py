@@ -27,7 +27,10 @@ class Problems:
     unit: str
     faults: dict[str, _Fault] = field(default_factory=dict)
 
-    def add(self, finding: str, remedy: str, rows: int, places: Iterable[int], sample: str = "") -> None:
+    def add(
+        self, finding: str, remedy: str, rows: int = 0, places: Iterable[int] = (), sample: str = ""
+    ) -> None:
+        """Add to a fault. One with no rows is a fault of the table as a whole."""
         fault = self.faults.setdefault(finding, _Fault(remedy, sample))
         fault.rows += rows
         fault.places += map(int, islice(places, _PLACES_SHOWN - len(fault.places)))
@@ -39,13 +42,17 @@ def raise_problems(tables: Iterable[Problems]) -> None:
         return
     shown = found[:_FAULTS_SHOWN]
     lines = [
-        f"{printable(table.where)}: {finding} in {count(fault.rows, 'row')} "
-        f"({'first: ' if fault.rows > len(fault.places) else ''}{table.unit}{'s' * (fault.rows > 1)} "
-        f"{', '.join(map(str, fault.places))})."
-        for table, finding, fault in shown
+        f"{printable(table.where)}: {finding}{_extent(fault, table.unit)}." for table, finding, fault in shown
     ]
     if len(found) > len(shown):
         lines.append(f"There are {count(len(found) - len(shown), 'more problem')} in other parts.")
     remedies = dict.fromkeys(fault.remedy for _, _, fault in shown)
-    sample = next((fault.sample for _, _, fault in shown if fault.sample), "")
-    raise InputError("\n".join([*lines, *remedies]), sample)
+    samples = dict.fromkeys(fault.sample for _, _, fault in shown if fault.sample)
+    raise InputError("\n".join([*lines, *remedies]), "\n".join(samples))
+
+
+def _extent(fault: _Fault, unit: str) -> str:
+    if not fault.rows:
+        return ""
+    places = f"{unit}{'s' * (fault.rows > 1)} {', '.join(map(str, fault.places))}"
+    return f" in {count(fault.rows, 'row')} ({'first: ' * (fault.rows > len(fault.places))}{places})"

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from liftgate.reading.classes import class_key, spelling
 from liftgate.reading.columns import has_usual_name
 from liftgate.reading.load import Loaded, peek
 from liftgate.reading.numbers import NumberStyle, to_scores
+from liftgate.schemas.labels import class_key, spelling
 from liftgate.schemas.options import Settings
 
 _HINTS = {
@@ -21,10 +21,16 @@ _HINTS = {
 
 def likely_columns(settings: Settings, role: str) -> list[str]:
     """The columns whose first rows would suit a role, likeliest first."""
-    taken = (settings.label, settings.score, settings.prediction)
+    # Where the labels are apart, the predictions' column may have the same name as theirs.
+    is_apart = settings.labels or settings.labels_query
+    taken = (
+        settings.id,
+        settings.time,
+        *(() if is_apart else (settings.label, settings.score, settings.prediction)),
+    )
     ranked = []
-    for name, values in peek(settings).items():
-        others = [other for other in _HINTS if other != role]
+    for name, values in peek(settings, role).items():
+        others = [other for other in _HINTS if other != role and not is_apart]
         if name in taken or any(has_usual_name(name, other) for other in others):
             continue
         if misfit := (_as_score if role == "score" else _as_classes)(values):
@@ -53,7 +59,7 @@ def _as_classes(values: "pd.Series[Any]") -> int | None:
 def by_rarity(loaded: Loaded, role: str) -> list[str]:
     rows: Counter[str] = Counter()
     spellings: dict[str, str] = {}
-    for chunk in (chunk for part in loaded.parts for chunk in part.chunks):
+    for chunk in (loaded.labels if loaded.labels and role == "label" else loaded).chunks:
         for text, size in chunk[role].value_counts().items():
             rows[spellings.setdefault(class_key(str(text)), spelling(str(text)))] += size
     return [name for name, _ in reversed(rows.most_common()) if name]

@@ -1,55 +1,134 @@
-"""Holding every chunk to the Pandera schema."""
+"""Holding loaded rows to the Pandera schemas, and recording each fault against its file and line."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pandera.pandas as pa
 from pandera.config import ValidationDepth, config_context
 from pandera.errors import SchemaErrors
 
-from liftgate.reading.classes import MISSING_WORDS, Classes, class_key
-from liftgate.reading.load import Part
-from liftgate.schemas.options import Options
-from liftgate.schemas.predictions import MISSING, prediction_schema
+from liftgate.errors import located
+from liftgate.reading.classes import Classes
+from liftgate.reading.ids import comparable
+from liftgate.reading.load import Loaded
+from liftgate.reading.parts import Part
+from liftgate.reading.times import to_times
+from liftgate.schemas import predictions as schemas
+from liftgate.schemas.labels import MISSING_WORDS, class_key
+from liftgate.schemas.options import TableOptions
+from liftgate.statistics.tally import Mask
 from liftgate.text import quoted
 
 
-def valid_chunks(part: Part, classes: dict[str, Classes], options: Options) -> Iterator[pd.DataFrame]:
-    """The chunks that pass, without the rows that may be dropped. Faults go to the part's problems."""
-    schema = prediction_schema(
-        "label", *(role if role in part.columns else None for role in ("score", "prediction"))
-    )
-    for raw in part.chunks:
-        chunk = _with_missing_as_null(raw, classes)
-        if options.drop_missing:
-            chunk = chunk.dropna()
-        try:
-            # The environment can switch Pandera off, which must not open the gate.
-            with config_context(validation_enabled=True, validation_depth=ValidationDepth.SCHEMA_AND_DATA):
-                schema.validate(chunk, lazy=True, inplace=True)
-        except SchemaErrors as errors:
-            for error in errors.schema_errors:
-                failed = chunk.index[~np.asarray(error.check_output)]
-                _report(part, str(error.schema.name), str(error.check.name), failed)
-        else:
-            yield chunk
+def checked(loaded: Loaded, classes: dict[str, Classes], options: TableOptions) -> Loaded:
+    """The table with its times parsed and every missing value null. Its faults are added to its parts' problems."""
+    parts = [
+        replace(part, chunks=[_with_nulls(chunk, classes) for chunk in part.chunks]) for part in loaded.parts
+    ]
+    table = replace(loaded, parts=parts)
+    roles = {role: role for role in parts[0].columns}
+    if not table.chunks:
+        return table
+    whole = {}
+    if "id" in roles:
+        [whole["id"]] = comparable([chunk["id"] for chunk in table.chunks])
+    if "time" in roles:
+        whole["time"] = _parse_times(table, options)
+        table = replace(
+            table, parts=[replace(part, chunks=chunks) for part, chunks in _with_times(table, whole["time"])]
+        )
+
+    may_be_missing = set(roles) if options.drop_missing else {"label"} if options.allow_unlabelled else set()
+    by_row = {
+        role: [check for check in checks if check.name != schemas.MISSING or role not in may_be_missing]
+        for role, checks in schemas.row_checks(options).items()
+    }
+    schema = schemas.schema_of(roles, by_row)
+    for part in table.parts:
+        for chunk in part.chunks:
+            for role, check, holds in faults(schema, chunk):
+                _report(part, chunk, role, check, ~holds)
+    if whole:
+        schema = schemas.schema_of({role: role for role in whole}, schemas.table_checks(options))
+        for role, check, holds in faults(schema, pd.DataFrame(whole, copy=False)):
+            if holds.ndim:
+                blame(table, ~holds, role, str(check.name), str(check.description))
+            else:
+                parts[0].problems.add(
+                    f"{quoted(parts[0].columns[role])} {check.name}", str(check.description)
+                )
+    return table
 
 
-def _with_missing_as_null(chunk: pd.DataFrame, classes: dict[str, Classes]) -> pd.DataFrame:
-    for role, known in classes.items():
-        if missing := [text for text in chunk[role].cat.categories if class_key(text) not in known]:
+def faults(schema: pa.DataFrameSchema, frame: pd.DataFrame) -> Iterator[tuple[str, pa.Check, Mask]]:
+    """Each failed check, with its column and the rows for which it holds."""
+    try:
+        # The environment can switch Pandera off, which must not open the gate.
+        with config_context(validation_enabled=True, validation_depth=ValidationDepth.SCHEMA_AND_DATA):
+            schema.validate(frame, lazy=True, inplace=True)
+    except SchemaErrors as errors:
+        for error in errors.schema_errors:
+            yield str(error.schema.name), error.check, np.asarray(error.check_output, bool)
+
+
+def spans(table: Loaded) -> Iterator[tuple[Part, pd.DataFrame, slice]]:
+    """Each chunk with its part, and its place among all the table's rows."""
+    start = 0
+    for part in table.parts:
+        for chunk in part.chunks:
+            yield part, chunk, slice(start, start + len(chunk))
+            start += len(chunk)
+
+
+def blame(table: Loaded, failed: Mask, role: str, fault: str, remedy: str) -> None:
+    """Record a fault of some among all the table's rows."""
+    for part, chunk, span in spans(table):
+        if failed[span].any():
+            _add(part, chunk, role, failed[span], fault, remedy)
+
+
+def _add(
+    part: Part, chunk: pd.DataFrame, role: str, failed: Mask, fault: str, remedy: str, cell: Any = None
+) -> None:
+    places = np.flatnonzero(failed)
+    cell = chunk[role].iloc[places[0]] if cell is None else cell
+    name = quoted(part.columns[role])
+    sample = "" if pd.isna(cell) else f"{name} {fault}, first where it reads {quoted(str(cell))}."
+    part.problems.add(f"{name} {fault}", remedy, len(places), chunk.index[places[:10]], sample)
+
+
+def _report(part: Part, chunk: pd.DataFrame, role: str, check: pa.Check, failed: Mask) -> None:
+    remedy = str(check.description)
+    words = [text for text in part.spellings.get(role, ()) if class_key(text) in {*MISSING_WORDS, "none"}]
+    if check.name == schemas.MISSING and words:
+        remedy += f" If {quoted(words[0].strip())} is a class, pass --na-is-class."
+    cell = part.first_unreadable if check.name == schemas.NOT_FINITE else None
+    _add(part, chunk, role, failed, str(check.name), remedy, cell)
+
+
+def _with_nulls(chunk: pd.DataFrame, classes: dict[str, Classes]) -> pd.DataFrame:
+    for role in classes.keys() & set(chunk.columns):
+        if missing := [text for text in chunk[role].cat.categories if class_key(text) not in classes[role]]:
             chunk = chunk.assign(**{role: chunk[role].cat.remove_categories(missing)})
     return chunk
 
 
-def _report(part: Part, role: str, fault: str, failed: "pd.Index[int]") -> None:
-    sample = ""
-    if fault == MISSING:
-        remedy = "Fill in the missing values, or pass --drop-missing to leave those rows out."
-        words = [text for text in part.spellings.get(role, ()) if class_key(text) in {*MISSING_WORDS, "none"}]
-        if words:
-            remedy += f" If {quoted(words[0].strip())} is a class, pass --na-is-class."
-    else:
-        remedy = "Make every score a finite number, or name another column with --score."
-        sample = f"The first reads {quoted(part.first_unreadable)}." if part.first_unreadable else ""
-    part.problems.add(f"{quoted(part.columns[role])} {fault}", remedy, len(failed), failed[:10], sample)
+def _parse_times(table: Loaded, options: TableOptions) -> "pd.Series[Any]":
+    written = pd.concat([chunk["time"] for chunk in table.chunks], ignore_index=True)
+    with located(table.origin.source):
+        times, unreadable = to_times(
+            written, table.parts[0].columns["time"], options.time_format, options.timezone
+        )
+    remedy = "Write every time one way, such as 2027-01-31 14:00, or give that way with --time-format."
+    blame(table, unreadable.to_numpy(bool), "time", "is not a date or time", remedy)
+    # They are reported now, and must not be reported again as missing.
+    return times.mask(unreadable, pd.Timestamp(0, tz=options.timezone))  # type: ignore[no-any-return]
+
+
+def _with_times(table: Loaded, times: "pd.Series[Any]") -> Iterator[tuple[Part, list[pd.DataFrame]]]:
+    places = spans(table)
+    for part in table.parts:
+        yield part, [chunk.assign(time=times.array[next(places)[2]]) for chunk in part.chunks]

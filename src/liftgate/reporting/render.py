@@ -21,7 +21,9 @@ def _as_markup_text(value: Any) -> Any:
 
 def with_options(sentence: str) -> Markup:
     """A sentence with the options that it names set as code, so that no line breaks inside one."""
-    return Markup(re.sub(r"(?<!\S)--[a-z][a-z-]+", r"<code>\g<0></code>", str(escape(text.printable(sentence)))))
+    return Markup(
+        re.sub(r"(?<!\S)--[a-z][a-z-]+", r"<code>\g<0></code>", str(escape(text.printable(sentence))))
+    )
 
 
 def _as_markdown_text(value: Any) -> str:

@@ -1,0 +1,20 @@
+"""When two spellings are the same class."""
+
+import re
+
+MISSING_WORDS = frozenset({"na", "nan", "n/a", "#n/a", "<na>", "null", "\\n"})
+# Leading zeros are kept: 01 and 1 are different codes.
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0*(?:e[+-]?0+)?)?")
+
+
+def spelling(text: str) -> str:
+    text = " ".join(text.split())
+    # Quotes that follow a space are not the file's own, so the parser leaves them on.
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
+
+
+def class_key(text: str) -> str:
+    """One key for every spelling of a class: 1.0 and 1, TRUE and true, " Yes" and yes."""
+    folded = spelling(text).casefold()
+    whole = _WHOLE_NUMBER.fullmatch(folded.replace("−", "-"))
+    return folded if not whole else "0" if whole[1] == "-0" else whole[1]

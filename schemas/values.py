@@ -1,0 +1,75 @@
+"""The kinds of value that options take, each read from text or from Python alike."""
+
+import os
+import re
+from datetime import date, datetime, time, timedelta
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer
+
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def _class_name(value: object) -> object:
+    """Classes are compared as text, whether they were given as 1, True or "churn"."""
+    return value if isinstance(value, list | tuple | set | dict) else str(value)
+
+
+def _not_a_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("it should be a number")
+    return value
+
+
+def _path_text(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _duration(value: object) -> timedelta:
+    if match := re.fullmatch(
+        r"(\d{1,5}) ?(m|h|d|w)(?:(?:inute|in|our|ay|eek)s?)?", str(value).strip().lower()
+    ):
+        value = timedelta(**{_UNITS[match[2]]: int(match[1])})
+    if not isinstance(value, timedelta) or not timedelta(0) < value <= timedelta(days=36_500):
+        raise ValueError("it should be a length of time, such as 30m, 12h, 7d or 2w")
+    return value
+
+
+def duration_text(span: timedelta) -> str:
+    unit = next((unit for unit in "dh" if not span % timedelta(**{_UNITS[unit]: 1})), "m")
+    return f"{span / timedelta(**{_UNITS[unit]: 1}):g}{unit}"
+
+
+def _moment(value: object) -> datetime:
+    if isinstance(value, date):
+        return value if isinstance(value, datetime) else datetime.combine(value, time())
+    try:
+        return datetime.fromisoformat(str(value))
+    except ValueError:
+        raise ValueError("it should be a date such as 2027-01-31, with a time if you like") from None
+
+
+def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("it should be a time zone such as UTC or Europe/Paris") from None
+    return name
+
+
+def _pairs(value: object) -> object:
+    if not isinstance(value, list | tuple):
+        return value
+    if not all("=" in str(pair) for pair in value):
+        raise ValueError("it should be NAME=VALUE")
+    return dict(str(pair).split("=", 1) for pair in value)
+
+
+ClassName = Annotated[str, BeforeValidator(_class_name)]
+Amount = Annotated[float, BeforeValidator(_not_a_switch)]
+Location = Annotated[str, BeforeValidator(_path_text)]
+Duration = Annotated[timedelta, BeforeValidator(_duration), PlainSerializer(duration_text, when_used="json")]
+Moment = Annotated[datetime, BeforeValidator(_moment)]
+Zone = Annotated[str, AfterValidator(_zone)]
+Parameters = Annotated[dict[str, str | bool | int | float | datetime | date], BeforeValidator(_pairs)]

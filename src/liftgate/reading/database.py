@@ -1,0 +1,106 @@
+"""A SQL query's rows, through SQLAlchemy. Values are always bound, and nothing is committed."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import sqlalchemy as sa
+
+from liftgate.encoding import read_text
+from liftgate.errors import InputError, LiftgateError, RunError, located, missing_driver
+from liftgate.reading.placeholders import with_dates, with_environment
+from liftgate.reading.table import Table, frame_of
+
+_BATCH_ROWS = 50_000
+_DRIVERS = {"psycopg": '"psycopg[binary]"', "psycopg2": "psycopg2-binary", "MySQLdb": "mysqlclient"}
+_REFUSED = re.compile("password|authenticat|denied|does not exist|unknown database", re.IGNORECASE)
+
+
+def query_text(query: str) -> str:
+    if not query.lower().endswith(".sql"):
+        return query
+    with located(query):
+        return read_text(Path(query), "the query")
+
+
+def bound_values(query: str, dates: dict[str, date], given: dict[str, Any]) -> dict[str, Any]:
+    """The value of each :name in the query."""
+    known = dates | {name: with_dates(v, dates) if isinstance(v, str) else v for name, v in given.items()}
+    names = sa.text(query).compile().params
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(
+            f"the query names :{unknown[0]}, which has no value. Give it with --param {unknown[0]}=VALUE."
+        )
+    if pasted := [name for name in dates if re.search(rf"\{{{name}\b", query)]:
+        raise InputError(
+            f"values are never pasted into SQL. Write :{pasted[0]} in place of {{{pasted[0]}}}, unquoted."
+        )
+    return {name: known[name] for name in names}
+
+
+@contextmanager
+def open_query(source: str, query: str, values: dict[str, Any]) -> Iterator[Table]:
+    engine = _engine(with_environment(source))
+    with ExitStack() as stack:
+        stack.callback(engine.dispose)
+        try:
+            connection = stack.enter_context(engine.connect())
+        except sa.exc.SQLAlchemyError as error:
+            kind = InputError if _REFUSED.search(str(error)) else RunError
+            raise _failure(
+                kind, "cannot connect to the database. Check the URL and the server.", error, engine
+            ) from None
+        try:
+            statement = sa.text(query).bindparams(
+                *(sa.bindparam(name, value) for name, value in values.items())
+            )
+            rows = connection.execution_options(stream_results=True).execute(statement)
+            yield Table(list(rows.keys()), lambda places, *_: _frames(rows, places))
+        except sa.exc.SQLAlchemyError as error:
+            if getattr(error, "connection_invalidated", False):
+                raise _failure(
+                    RunError, "the database connection was lost. Run it again.", error, engine
+                ) from None
+            raise _failure(
+                InputError, "the query failed. Correct it: it must be one SELECT.", error, engine
+            ) from None
+
+
+def _engine(address: str) -> sa.Engine:
+    try:
+        url = sa.make_url(re.sub("^postgres:", "postgresql:", address))
+        if "@" in (url.host or ""):
+            raise InputError(
+                "the password holds an @. Write it as %40, or take the password from ${VARIABLE}."
+            )
+        # SQLite would create the file, and then report a missing table.
+        if url.get_backend_name() == "sqlite" and not url.query and not Path(url.database or "").is_file():
+            raise InputError("there is no such database file. Check the path.")
+        return sa.create_engine(url, poolclass=sa.NullPool)
+    except InputError:
+        raise
+    except ImportError as error:
+        raise missing_driver("this database", _DRIVERS.get(error.name or "", error.name), error) from None
+    except sa.exc.NoSuchModuleError:
+        raise InputError(
+            "SQLAlchemy does not know this kind of database. Check the URL, or install its dialect."
+        ) from None
+    except (sa.exc.ArgumentError, ValueError):
+        raise InputError("a query needs a database URL, such as postgresql://user@host/name.") from None
+
+
+def _failure(kind: type[LiftgateError], message: str, error: Exception, engine: sa.Engine) -> LiftgateError:
+    """The driver's own words can quote rows, so they are a sample, and never keep the password."""
+    said = str(getattr(error, "orig", None) or error).strip()
+    return kind(message, said.replace(engine.url.password, "***") if engine.url.password else said)
+
+
+def _frames(rows: sa.CursorResult[Any], places: dict[str, int]) -> Iterator[pd.DataFrame]:
+    first = 1
+    for batch in rows.partitions(_BATCH_ROWS):
+        yield frame_of(batch, places, range(first, first + len(batch)))
+        first += len(batch)

@@ -1,0 +1,56 @@
+"""The run's date, its window and the environment, as a source's path or query names them."""
+
+import os
+import re
+from datetime import date, datetime, time, timedelta
+from urllib.parse import quote
+
+from liftgate.errors import InputError
+from liftgate.schemas.options import Settings
+
+_DATED = re.compile(r"(?<!\$)\{(date|start|end|start_time|end_time|day)(?::([^{}]+))?\}")
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_DAY = timedelta(days=1)
+
+
+def run_dates(settings: Settings) -> dict[str, date]:
+    """The window holds whole days that end as the run's day begins, or else ends at the last whole hour or minute."""
+    now, window = settings.now(), settings.window
+    if window % _DAY:
+        end = now.replace(minute=now.minute if window % timedelta(hours=1) else 0, second=0, microsecond=0)
+        # By the clock, an hour's window would be two hours or none when summer time ends or begins.
+        start = datetime.fromtimestamp(end.timestamp() - window.total_seconds(), now.tzinfo)
+        return {"date": now.date(), "start": start, "end": end, "start_time": start, "end_time": end}
+    days = {"start": now.date() - window, "end": now.date()}
+    times = {f"{name}_time": datetime.combine(day, time(), now.tzinfo) for name, day in days.items()}
+    return {"date": now.date(), **days, **times}
+
+
+def with_dates(text: str, dates: dict[str, date]) -> str:
+    def written(match: re.Match[str]) -> str:
+        if match[1] not in dates:
+            return match[0]
+        return dates[match[1]].strftime(match[2]) if match[2] else dates[match[1]].isoformat()
+
+    return _DATED.sub(written, text)
+
+
+def dated_paths(path: str, dates: dict[str, date]) -> list[str]:
+    """The path with its dates filled in: one for each day of the window, if it names {day}."""
+    first, last = dates["start_time"], dates["end_time"] - timedelta(microseconds=1)
+    days = map(date.fromordinal, range(first.toordinal(), last.toordinal() + 1))
+    return list(dict.fromkeys(with_dates(path, {**dates, "day": day}) for day in days))
+
+
+def with_environment(text: str) -> str:
+    """${NAME} filled in. Only what opens the source sees this: reports show the source as it was written."""
+
+    def value(match: re.Match[str]) -> str:
+        if match[1] not in os.environ:
+            raise InputError(
+                f"the environment variable {match[1]} is not set. Set it, or write its value in."
+            )
+        is_credential = "://" in text[: match.start()] and "@" in text[match.end() :]
+        return quote(os.environ[match[1]], safe="") if is_credential else os.environ[match[1]]
+
+    return _VARIABLE.sub(value, text)

@@ -1,0 +1,165 @@
+"""Which files a source names, wherever they are kept."""
+
+import glob
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from liftgate.errors import InputError, RunError, missing_driver
+from liftgate.reading.placeholders import with_environment
+from liftgate.text import listing, redacted
+
+STDIN = "-"
+_DRIVERS = {"s3": "s3fs", "s3a": "s3fs", "gs": "gcsfs", "gcs": "gcsfs", "az": "adlfs", "abfs": "adlfs"}
+_DRIVERS |= {"abfss": "adlfs", "http": "aiohttp requests", "https": "aiohttp requests", "sftp": "paramiko"}
+# Folders that mean the files beside them are not, or not yet, the table.
+_NOT_PLAIN = {
+    "_delta_log": "it is a Delta table, whose folder also keeps deleted rows. Export its current version.",
+    "_temporary": "it holds _temporary, so the job that writes it has not finished. Wait, or remove that folder.",
+}
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    local: Callable[[], AbstractContextManager[Path]]
+    """Gives a path on this machine from which the file can be read more than once."""
+
+
+def find_files(source: str, out: Path) -> list[File]:
+    """The file, or the parts of the folder or pattern, in order. Reports in `out` are never parts."""
+    if source == STDIN:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("nothing is piped in. Pipe the predictions to the command, or name a file.")
+        return [File("standard input", partial(_copied, lambda: nullcontext(sys.stdin.buffer)))]
+    address = with_environment(source)
+    if "://" in address:
+        return _remote_files(source, address)
+    path = Path(address).expanduser()
+    if path.is_file():
+        return [File(source, partial(_in_place, path))]
+    if path.exists() and not path.is_dir():
+        return [File(source, partial(_copied, lambda: path.open("rb")))]
+    if not path.exists() and not glob.has_magic(address):
+        raise InputError("there is no such file. Check the path.")
+    with _storage_errors("file"):
+        files = _parts(*_filesystem(str(path)))
+    reports = out.resolve()
+    if reports != path.resolve():
+        files = [name for name in files if not Path(name).resolve().is_relative_to(reports)]
+    return [File(_shown(source, name, files), partial(_in_place, Path(name))) for name in _one_kind(files)]
+
+
+def _remote_files(source: str, address: str) -> list[File]:
+    protocol = address.partition("://")[0].rpartition("::")[2].lower()
+    with _storage_errors(protocol):
+        storage, path = _filesystem(address)
+        is_one = protocol.startswith("http") or storage.isfile(path)
+        files = [path] if is_one else _one_kind(_parts(storage, path))
+
+    def download(name: str, to: Path) -> None:
+        with _storage_errors(protocol):
+            storage.get_file(name, str(to))
+
+    return [
+        File(
+            redacted(source) if is_one else _shown(source, name, files),
+            partial(_temporary, partial(download, name)),
+        )
+        for name in files
+    ]
+
+
+def _filesystem(address: str) -> tuple[Any, str]:
+    import fsspec
+
+    try:
+        # A cached listing would hide parts that arrived since an earlier run in this process.
+        storage, path = fsspec.url_to_fs(address, skip_instance_cache=True)
+    except ValueError:
+        raise InputError("this kind of URL is not known. For a database, give a --query too.") from None
+    return storage, path
+
+
+def _parts(storage: Any, path: str) -> list[str]:
+    is_pattern = glob.has_magic(path) and not storage.isdir(path)
+    root = path[: min(map(f"{path}*?[".index, "*?["))].rpartition("/")[0] if is_pattern else path
+    tops = storage.glob(path, detail=True) if is_pattern else {path: {"type": "directory"}}
+    found: set[str] = set()
+    for top, about in tops.items():
+        found.update(storage.find(top) if about["type"] == "directory" else [top])
+    files = []
+    for name in sorted(found):
+        steps = name.removeprefix(root).split("/")
+        for marker in _NOT_PLAIN.keys() & set(steps):
+            raise InputError(_NOT_PLAIN[marker])
+        # Spark's _SUCCESS and .crc files, and Excel's locks. A folder such as _day=3 is a partition.
+        if not name.endswith("/") and not any(s.startswith((".", "_", "~$")) and "=" not in s for s in steps):
+            files.append(name)
+    return files
+
+
+def _one_kind(files: list[str]) -> list[str]:
+    if not files:
+        raise InputError("there is no such file, and no file under that name. Check the path.")
+    kinds = sorted({PurePosixPath(name).suffix.lower() for name in files})
+    if len(kinds) > 1:
+        # They could be the same rows twice, or no predictions at all.
+        raise InputError(
+            f"its files end in {listing(kinds)}. Pick one kind with a pattern, such as '*{kinds[-1]}'."
+        )
+    return files
+
+
+def _shown(source: str, name: str, files: list[str]) -> str:
+    """A part's name under its source's, from the first folder in which the parts differ."""
+    shared = next(p for p in PurePosixPath(files[0]).parents if PurePosixPath(files[-1]).is_relative_to(p))
+    return f"{redacted(source)} ({PurePosixPath(name).relative_to(shared)})"
+
+
+@contextmanager
+def _storage_errors(protocol: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except ImportError as error:
+        raise missing_driver(f"a {protocol}:// URL", _DRIVERS.get(protocol), error) from None
+    except FileNotFoundError as error:
+        if isinstance(error.__cause__, OSError):
+            raise _unreachable(error.__cause__) from None
+        raise InputError("there is no such file. Check the path.") from None
+    except PermissionError:
+        raise InputError("there is no permission to read it. Check the credentials.") from None
+    except Exception as error:  # Each driver has errors of its own, with no common base.
+        raise _unreachable(error) from None
+
+
+def _unreachable(error: BaseException) -> RunError:
+    message = f"the storage cannot be read ({type(error).__name__}). Check its address and the credentials."
+    return RunError(message, str(error))
+
+
+def _in_place(path: Path) -> AbstractContextManager[Path]:
+    return nullcontext(path)
+
+
+@contextmanager
+def _temporary(fill: Callable[[Path], None]) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="liftgate-") as folder:
+        fill(Path(folder, "part"))
+        yield Path(folder, "part")
+
+
+def _copied(opener: Callable[[], AbstractContextManager[IO[bytes]]]) -> AbstractContextManager[Path]:
+    def fill(path: Path) -> None:
+        with opener() as stream, path.open("wb") as copy:
+            shutil.copyfileobj(stream, copy, 1 << 20)
+
+    return _temporary(fill)
