@@ -35,7 +35,7 @@ def seeded(*cell):
 
 
 def evidence_of(labels, scores, options):
-    ranking = rank(labels, scores)
+    ranking = rank([labels], [scores])
     return gather(decide(ranking, None, options)[0], ranking, options)
 
 

@@ -1,6 +1,7 @@
 """When two spellings are the same class."""
 
 import re
+import unicodedata
 
 MISSING_WORDS = frozenset({"na", "nan", "n/a", "#n/a", "<na>", "null", "\\n"})
 # Leading zeros are kept: 01 and 1 are different codes.
@@ -15,6 +16,6 @@ def spelling(text: str) -> str:
 
 def class_key(text: str) -> str:
     """One key for every spelling of a class: 1.0 and 1, TRUE and true, " Yes" and yes."""
-    folded = spelling(text).casefold()
+    folded = unicodedata.normalize("NFC", spelling(text)).casefold()
     whole = _WHOLE_NUMBER.fullmatch(folded.replace("−", "-"))
     return folded if not whole else "0" if whole[1] == "-0" else whole[1]

@@ -27,9 +27,17 @@ def _check(holds: Callable[[Any], Any], fault: str, remedy: str) -> pa.Check:
 
 
 def _of_numbers(fails: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda values: (
-        ~fails(values).fillna(False) if pd.api.types.is_numeric_dtype(values) else values.isna()
-    )
+    def holds(values: Any) -> Any:
+        if not pd.api.types.is_numeric_dtype(values):
+            return values.isna()
+        numbers = (
+            values.to_numpy()
+            if isinstance(values.dtype, np.dtype)
+            else values.to_numpy(float, na_value=np.nan)
+        )
+        return pd.Series(~fails(numbers), values.index, copy=False)
+
+    return holds
 
 
 def row_checks(expected: Expectations) -> Checks:

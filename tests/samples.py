@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -46,13 +47,21 @@ def write(content, name="predictions.csv"):
     return name
 
 
-def read(source, **options):
+def _chunks(source, options):
     settings = Settings(source=source, **options)
     return validate(load(settings), settings)
 
 
+def read(source, **options):
+    """The validated rows, with their chunks put together."""
+    rows = _chunks(source, options)
+    return replace(
+        rows, **{name: np.concatenate(getattr(rows, name) or [[]]) for name in ("positive", "score")}
+    )
+
+
 def judge(source, **options):
-    return evaluate_predictions(read(source, **options), Settings(**options), "model")
+    return evaluate_predictions(_chunks(source, options), Settings(**options), "model")
 
 
 def stored(out="liftgate-out"):

@@ -46,6 +46,9 @@ def write_config(path: Path, force: bool, given: dict[str, Any]) -> None:
     rows = _read_asking(chosen)
     settings = parse(Settings, chosen)
     found: dict[str, Any] = {**rows.provenance.columns, "positive": rows.positive_class}
+    if 2 <= len(rows.classes) <= 10 and not settings.allowed_labels:
+        # With a positive class named, a stray label in a later file would otherwise count as a negative.
+        found["allowed_labels"] = rows.classes
     if rows.score is not None and "lower_is_positive" not in chosen and not settings.score_is_confidence:
         found["lower_is_positive"] = _direction(rows, settings)
 
@@ -61,7 +64,7 @@ def write_config(path: Path, force: bool, given: dict[str, Any]) -> None:
             click.echo(f"{printable(hidden)} holds a secret, so it is not written. Set {variable} to it.")
     write_atomically({path: _as_toml(values)})
 
-    click.echo(f"Read {count(len(rows.positive), 'row')} and wrote {printable(str(path))} with:")
+    click.echo(f"Read {count(sum(map(len, rows.positive)), 'row')} and wrote {printable(str(path))} with:")
     for key in filter(values.__contains__, _QUESTIONS):
         click.echo(f"  {printable(_assignment(key, values[key]))}")
     click.echo(
@@ -108,10 +111,11 @@ def _ask_for_score(chosen: dict[str, Any]) -> bool:
 
 
 def _direction(rows: Predictions, settings: Settings) -> bool:
-    area = evaluate_predictions(rows, settings, "").metrics["roc_auc"]
+    metrics = evaluate_predictions(rows, settings, "").metrics
+    area = metrics["roc_auc"]
     if area.value is None or area.low is None:
         return False
-    is_probability = rows.score is not None and rows.score.min() >= 0 and rows.score.max() <= 1
+    is_probability = "brier" in metrics
     finding = f"With high scores as positive, ROC-AUC is {number(area.value)}; guessing scores 0.5."
     if area.low > 0.5 or (is_probability and area.value >= 0.5):
         click.echo(finding)

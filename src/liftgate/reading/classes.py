@@ -43,11 +43,13 @@ def _encode(values: "pd.Series[Any]") -> tuple[Any, Any]:
         return values.to_numpy().view(np.int8), np.array([False, True])
     if isinstance(values.dtype, np.dtype) and values.dtype.kind in "iuf" and len(values):
         # Small whole numbers are their own codes, which spares hashing every row.
-        with np.errstate(invalid="ignore"):
-            small = values.to_numpy().astype(np.int8)
-        least, most = int(small.min()), int(small.max())
-        if most - least < _FEW and np.array_equal(small, values.to_numpy()):
-            return small - np.int8(least), np.arange(least, most + 1)
+        numbers = values.to_numpy()
+        least, most = numbers.min(), numbers.max()
+        if -_FEW < least <= most < _FEW:
+            small = numbers.astype(np.int8)
+            if numbers.dtype.kind != "f" or np.array_equal(small, numbers):
+                small -= np.int8(least)
+                return small, np.arange(int(least), int(most) + 1)
     return pd.factorize(values.astype("string") if values.dtype == object else values)
 
 
@@ -139,8 +141,8 @@ def positive_prediction(
         return _find(positive, predictions, column, "--predicted-positive")
     raise _refusal(
         column,
-        predictions,
-        ", which the labels do not all have. Say which value flags a row with --predicted-positive "
+        {key: text for key, text in predictions.items() if key not in known},
+        ", which the labels never do. Say which value flags a row with --predicted-positive "
         "(-1 for scikit-learn's outlier detectors), or pass the column as --score if it holds scores.",
         "predicted_positive",
     )

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from liftgate.errors import InputError
+from liftgate.reading.prefetch import ahead
 from liftgate.reading.table import CHUNK_ROWS, Table
 from liftgate.text import quoted
 
@@ -26,7 +27,7 @@ def open_parquet(file: pa.NativeFile) -> Table:
             read_dictionary=[name for name in coded if _is_text(opened.schema_arrow.field(name).type)],
             page_checksum_verification=True,
         )
-        return arrow_frames(reader.iter_batches(CHUNK_ROWS, columns=list(names.values())), names)
+        return arrow_frames(ahead(reader.iter_batches(CHUNK_ROWS, columns=list(names.values()))), names)
 
     return Table(header, read)
 

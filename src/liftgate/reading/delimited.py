@@ -22,6 +22,7 @@ from liftgate.errors import InputError
 from liftgate.reading.blocks import MAX_LINE_BYTES, count_lines, line_blocks
 from liftgate.reading.columns import HEADER_SEARCH_ROWS, Wanted, best_header
 from liftgate.reading.numbers import NumberStyle
+from liftgate.reading.prefetch import ahead
 from liftgate.reading.problems import Problems
 from liftgate.reading.table import Table
 
@@ -79,7 +80,7 @@ def _read(
             [row[places["score"]] for row in csv.reader(head, delimiter=separator) if len(row) == width]
         )
     unclosed = b""
-    for fresh in blocks:
+    for fresh in ahead(blocks):
         block = unclosed + fresh
         frame = _parse_plain(block, layout, style.mark)
         if frame is None:
@@ -118,7 +119,7 @@ def _parse_plain(block: bytes, layout: _Layout, mark: str | None) -> pd.DataFram
                 arrow_csv.ConvertOptions(
                     column_types=types,
                     include_columns=list(types),
-                    null_values=[""],
+                    null_values=["", "NA"],
                     decimal_point=mark or ".",
                 ),
             )
@@ -126,7 +127,7 @@ def _parse_plain(block: bytes, layout: _Layout, mark: str | None) -> pd.DataFram
             continue
         if has_quotes and table.num_rows != count_lines(block):
             return None
-        frame: pd.DataFrame = table.rename_columns(list(layout.places)).to_pandas()
+        frame: pd.DataFrame = table.rename_columns(list(layout.places)).to_pandas(use_threads=False)
         return frame
     return None
 

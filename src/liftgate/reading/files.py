@@ -25,6 +25,7 @@ from liftgate.text import listing
 
 _DAMAGE = (OSError, EOFError, csv.Error, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
+_JSON_LINES = {".jsonl", ".ndjson"}
 _WORKBOOK_MEMBERS = {"[Content_Types].xml", "content.xml"}
 
 
@@ -69,12 +70,11 @@ def _open(stack: ExitStack, path: Path, name: str, wanted: Wanted, sheet: str | 
 
     chunks = utf8_chunks(stream)
     first = next(chunks, b"")
-    is_json = first[:4096].lstrip()[:1] in (b"{", b"[") and not {".csv", ".tsv"} & set(
-        Path(name.lower()).suffixes
-    )
-    return (
-        open_json(chain([first], chunks), name) if is_json else open_delimited(chain([first], chunks), wanted)
-    )
+    chunks, endings = chain([first], chunks), set(Path(name.lower().rstrip(")")).suffixes)
+    looks_like_json = first[:4096].lstrip()[:1] in (b"{", b"[") and not endings & {".csv", ".tsv"}
+    if first[:4096].strip() and (looks_like_json or endings & {".json", *_JSON_LINES}):
+        return open_json(chunks, bool(endings & _JSON_LINES))
+    return open_delimited(chunks, wanted)
 
 
 def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from liftgate.errors import InputError
+from liftgate.reading.numbers import as_text
 from liftgate.text import quoted
 
 
@@ -18,7 +19,7 @@ def to_ids(values: "pd.Series[Any]", column: str) -> Any:
         )
     if values.dtype.kind == "i" and not values.hasnans:
         return values.to_numpy()
-    texts = pc.utf8_trim_whitespace(pa.array(values.astype("string[pyarrow]")))
+    texts = pc.utf8_trim_whitespace(as_text(values))
     if pc.any(pc.match_substring(texts, ".")).as_py():
         # A spreadsheet, or a column with a gap, turns 7 into 7.0.
         texts = pc.replace_substring_regex(texts, r"^(-?\d+)\.0$", r"\1")

@@ -14,7 +14,7 @@ from liftgate.statistics.tally import Floats
 from liftgate.text import quoted
 
 _OTHER_MARK = {".": ",", ",": "."}
-_SPACES = r"\s\x{a0}\x{202f}\x{2009}"
+_SPACES = " \u00a0\u202f\u2009"
 
 
 @dataclass
@@ -31,6 +31,7 @@ class NumberStyle:
 
     def _learn(self, texts: pa.Array) -> None:
         if self.mark is None:
+            texts = _marked(texts)
             dot, comma = (_fits(texts, mark) for mark in ".,")
             for_dot, for_comma = pc.and_not(dot, comma).true_count, pc.and_not(comma, dot).true_count
             if for_dot or for_comma:
@@ -41,9 +42,9 @@ class NumberStyle:
         self._learn(tidy)
         mark = self.mark or self._assume_dot(tidy)
         fits = _fits(tidy, mark)
-        plain = pc.replace_substring_regex(pc.if_else(fits, tidy, None), f"[{_OTHER_MARK[mark]}' ]", "")
         # An exponent keeps 70% exactly equal to 0.7, which dividing by 100 would not always do.
-        plain = pc.replace_substring(pc.replace_substring(plain, mark, "."), "%", "e-2")
+        changes = dict.fromkeys(f"{_OTHER_MARK[mark]}'{_SPACES}", "") | {mark: ".", "%": "e-2"}
+        plain = _replaced(pc.if_else(fits, tidy, None), changes)
         missing = pc.is_in(pc.utf8_lower(tidy), pa.array(["", "none", *MISSING_WORDS], tidy.type))
         unreadable = pc.invert(pc.or_(fits, missing))
         if self.first_unreadable is None and unreadable.true_count:
@@ -51,7 +52,8 @@ class NumberStyle:
         return np.asarray(pc.if_else(unreadable, np.inf, pc.cast(plain, pa.float64())))
 
     def _assume_dot(self, texts: pa.Array) -> str:
-        numbers = texts.filter(_fits(texts, "."))
+        numbers = _marked(texts)
+        numbers = numbers.filter(_fits(numbers, "."))
         commas, dots = (numbers.filter(pc.match_substring(numbers, mark)) for mark in ",.")
         unclear = commas if len(commas) or not self.dot_may_group else dots
         if len(unclear):
@@ -65,14 +67,26 @@ class NumberStyle:
 
 
 def _tidy(texts: pa.Array) -> pa.Array:
-    texts = pc.replace_substring_regex(pc.fill_null(texts, ""), f"[{_SPACES}]+", " ")
-    texts = pc.replace_substring(pc.utf8_trim(texts, " \"'"), "−", "-")
-    return pc.replace_substring(texts, " %", "%")
+    return _replaced(pc.utf8_trim(pc.fill_null(texts, ""), f"\t\r\n\"'{_SPACES}"), {"−": "-"})
+
+
+def _marked(texts: pa.Array) -> pa.Array:
+    return texts.filter(pc.or_(*(pc.match_substring(texts, mark) for mark in ".,")))
+
+
+def _replaced(texts: pa.Array, changes: dict[str, str]) -> pa.Array:
+    # One look at the raw bytes spares a pass over every value for a character that none has.
+    raw = texts.buffers()[-1].to_pybytes()
+    for old, new in changes.items():
+        if old != new and old.encode() in raw:
+            texts = pc.replace_substring(texts, old, new)
+    return texts
 
 
 def _fits(texts: pa.Array, mark: str) -> pa.Array:
-    whole = rf"(\d+|[1-9]\d{{0,2}}([{_OTHER_MARK[mark]}' ]\d{{3}})+)"
-    return pc.match_substring_regex(texts, rf"^[+-]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+|%)?$")
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{_OTHER_MARK[mark]}'{_SPACES}]\d{{3}})+)"
+    number = rf"[+-]?({whole}([{mark}]\d*)?|[{mark}]\d+)"
+    return pc.match_substring_regex(texts, rf"^{number}([eE][+-]?\d+|[{_SPACES}]?%)?$")
 
 
 def to_scores(values: "pd.Series[Any]", style: NumberStyle) -> Floats:
@@ -82,5 +96,9 @@ def to_scores(values: "pd.Series[Any]", style: NumberStyle) -> Floats:
         stored = getattr(values.dtype, "numpy_dtype", values.dtype)
         kind = stored if stored in (np.float16, np.float32) else np.float64
         return np.asarray(values.astype(kind))
-    texts = pa.chunked_array([pa.array(values.astype("string[pyarrow]"))]).combine_chunks()
-    return style.parse(texts)
+    return style.parse(as_text(values))
+
+
+def as_text(values: "pd.Series[Any]") -> pa.Array:
+    texts = pa.array(values.astype("string[pyarrow]"))
+    return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts

@@ -29,12 +29,13 @@ from liftgate.text import count, listing, percent, quoted
 
 @dataclass(frozen=True, repr=False)
 class Predictions:
-    """Rows ready to be judged. A higher score always means positive."""
+    """Rows ready to be judged, in chunks. A higher score always means positive."""
 
-    positive: Mask
-    score: Floats | None
-    flagged: Mask | None
+    positive: list[Mask]
+    score: list[Floats] | None
+    flagged: list[Mask] | None
     positive_class: str
+    classes: list[str]
     coverage: float | None
     notes: list[str]
     provenance: Provenance
@@ -51,7 +52,7 @@ def validate(loaded: Loaded, options: TableOptions) -> Predictions:
     with located((loaded.labels or loaded).origin.source):
         refuse_ids(labels, sum(map(len, (loaded.labels or loaded).chunks)), columns["label"])
         key = positive_label(labels, options.positive, columns["label"])
-    positive = np.concatenate([rows_of(chunk["label"], key) for chunk in chunks])
+    positive = [rows_of(chunk["label"], key) for chunk in chunks]
     flagged = score = None
     with located(loaded.origin.source):
         _require_columns(columns, options)
@@ -59,14 +60,22 @@ def validate(loaded: Loaded, options: TableOptions) -> Predictions:
             flag = positive_prediction(
                 classes["prediction"], labels, key, options.predicted_positive, columns["prediction"]
             )
-            flagged = np.concatenate([rows_of(chunk["prediction"], flag) for chunk in chunks])
+            flagged = [rows_of(chunk["prediction"], flag) for chunk in chunks]
         if "score" in columns:
-            score = np.concatenate([chunk["score"].to_numpy() for chunk in chunks])
-            _orient(score, flagged, columns, options)
-    predicted = len(positive) + provenance.rows_dropped + provenance.rows_unlabelled
+            score = _oriented([chunk["score"].to_numpy() for chunk in chunks], flagged, columns, options)
+    predicted = sum(map(len, chunks)) + provenance.rows_dropped + provenance.rows_unlabelled
     coverage = 1 - provenance.rows_unlabelled / predicted if options.allow_unlabelled else None
     notes = _notes(labels, key, predicted, provenance)
-    return Predictions(positive, score, flagged, labels.get(key, key)[:200], coverage, notes, provenance)
+    return Predictions(
+        positive,
+        score,
+        flagged,
+        labels.get(key, key)[:200],
+        sorted(labels.values()),
+        coverage,
+        notes,
+        provenance,
+    )
 
 
 def _valid_rows(
@@ -100,7 +109,7 @@ def _valid_rows(
         for _, check, _ in faults(schema_of({}, whole=size_check(options)), pd.DataFrame(index=range(rows))):
             overall.add(f"{check.name}: {rows:,}", str(check.description))
     raise_problems([*problems, overall])
-    return chunks, Provenance(
+    return list(filter(len, chunks)), Provenance(
         **dict(loaded.origin),
         labels=loaded.labels and loaded.labels.origin,
         columns=tables[-1].parts[0].columns | tables[0].parts[0].columns,
@@ -126,30 +135,34 @@ def _require_columns(columns: dict[str, str], options: Options) -> None:
             raise InputError(f"{option} needs a {role} column. Name it with --{role}.")
 
 
-def _orient(score: Floats, flagged: Mask | None, columns: dict[str, str], options: Options) -> None:
-    """Turn the scores, in place, so that higher means positive."""
+def _oriented(
+    scores: list[Floats], flags: list[Mask] | None, columns: dict[str, str], options: Options
+) -> list[Floats]:
+    """The scores turned so that higher means positive."""
     name = quoted(columns["score"])
     if options.lower_is_positive:
-        np.negative(score, out=score)
-    elif flagged is None:
-        return
-    elif options.score_is_confidence:
-        if score.min() < 0 or score.max() > 1:
+        return [-score for score in scores]
+    if flags is None:
+        return scores
+    pairs = list(zip(scores, flags, strict=True))
+    if options.score_is_confidence:
+        if not _lie_within(scores, 0, 1):
             raise InputError(f"--score-is-confidence needs {name} to lie between 0 and 1. Check --score.")
-        np.subtract(1, score, out=score, where=~flagged)
-    elif options.score_is_confidence is None and _looks_like_confidence(score, flagged):
-        raise InputError(
-            f"{name} is never under 0.5 and contradicts {quoted(columns['prediction'])}, so it looks like the "
-            "confidence in the predicted class. If it is, pass --score-is-confidence. If it is the score of "
-            "the positive class, pass --no-score-is-confidence.",
-            option="score_is_confidence",
-        )
+        return [np.where(flagged, score, 1 - score) for score, flagged in pairs]
+    if options.score_is_confidence is None and _lie_within(scores, 0.5, 1):
+        best_unflagged = max(score.max(where=~flagged, initial=0) for score, flagged in pairs)
+        if best_unflagged > min(score.min(where=flagged, initial=1) for score, flagged in pairs):
+            raise InputError(
+                f"{name} is never under 0.5 and contradicts {quoted(columns['prediction'])}, so it looks like "
+                "the confidence in the predicted class. If it is, pass --score-is-confidence. If it is the score "
+                "of the positive class, pass --no-score-is-confidence.",
+                option="score_is_confidence",
+            )
+    return scores
 
 
-def _looks_like_confidence(score: Floats, flagged: Mask) -> bool:
-    if score.min() < 0.5 or score.max() > 1:
-        return False
-    return bool(score.max(where=~flagged, initial=0) > score.min(where=flagged, initial=1))
+def _lie_within(scores: list[Floats], least: float, most: float) -> bool:
+    return all(least <= score.min() and score.max() <= most for score in scores)
 
 
 def _notes(labels: Classes, positive: str, predicted: int, account: Provenance) -> list[str]:

@@ -24,13 +24,11 @@ _REPEATED = object()
 Record = dict[str, Any]
 
 
-def open_json(chunks: Iterator[bytes], name: str) -> Table:
+def open_json(chunks: Iterator[bytes], named_as_lines: bool) -> Table:
     first = next(chunks)
     line, _, rest = first.lstrip().partition(b"\n")
-    is_lines = any(f".{ending}" in name.lower() for ending in ("jsonl", "ndjson")) or (
-        rest.strip() and _record(line)
-    )
-    return _open_lines(chain([first], chunks)) if is_lines else _open_document(chain([first], chunks))
+    is_lines = (named_as_lines and not line.startswith(b"[")) or (rest.strip() and _record(line))
+    return (_open_lines if is_lines else _open_document)(chain([first], chunks))
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Record:

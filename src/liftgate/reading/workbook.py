@@ -25,7 +25,7 @@ def open_workbook(path: Path, wanted: Wanted, chosen: str | None) -> Table:
             hint = suggestion(chosen, names) or f" Its sheets are {listing(names)}."
             raise InputError(f"there is no sheet {quoted(chosen)}.{hint}")
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             for name in (names if chosen is None else [chosen])
         }
     except CalamineError as error:

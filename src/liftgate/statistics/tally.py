@@ -1,5 +1,6 @@
 """The counts that every curve, metric and interval is computed from."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 
 _ROWS_WORTH_A_THREAD = 200_000
+_BLOCK = 1 << 16
 
 
 class Counts(NamedTuple):
@@ -86,30 +88,33 @@ class Tally:
         return Tally(found, tp, fp, tied, self.positives * factor, self.negatives * factor)
 
 
-def rank(positive: Mask, scores: Floats) -> Ranking:
-    """Sort each class by itself: a plain sort is vectorised, and several times faster than an argsort."""
+def rank(positive: Sequence[Mask], scores: Sequence[Floats]) -> Ranking:
+    """Sort each class by itself: a plain sort is vectorised, and several times faster than an argsort.
 
-    def sorted_where(chosen: Mask) -> Floats:
-        picked = _pick(scores, chosen)
+    The rows come in chunks, which are never put together but into the two sorted arrays.
+    """
+    rows, positives = sum(map(len, positive)), sum(map(np.count_nonzero, positive))
+
+    def sorted_class(is_positive: bool) -> Floats:
+        picked = np.empty(
+            positives if is_positive else rows - positives, np.result_type(*{s.dtype for s in scores})
+        )
+        filled = 0
+        for labels, values in zip(positive, scores, strict=True):
+            # In blocks that fit the cache, and by index: a mask that flips at random is slow to pick with.
+            for start in range(0, len(values), _BLOCK):
+                places = np.flatnonzero(labels[start : start + _BLOCK] == is_positive)
+                picked[filled : filled + len(places)] = values[start : start + _BLOCK].take(
+                    places, mode="clip"
+                )
+                filled += len(places)
         picked.sort()
         return picked
 
-    masks = (positive, ~positive)
-    if len(scores) < _ROWS_WORTH_A_THREAD:
-        return Ranking(*map(sorted_where, masks))
+    if rows < _ROWS_WORTH_A_THREAD:
+        return Ranking(*map(sorted_class, (True, False)))
     with ThreadPoolExecutor(2) as pool:
-        return Ranking(*pool.map(sorted_where, masks))
-
-
-def _pick(values: Floats, chosen: Mask, block: int = 1 << 16) -> Floats:
-    """`values[chosen]`, in blocks that fit the cache: a mask that flips at random is slow to index with."""
-    picked = np.empty(np.count_nonzero(chosen), values.dtype)
-    filled = 0
-    for start in range(0, len(values), block):
-        places = np.flatnonzero(chosen[start : start + block])
-        values[start : start + block].take(places, out=picked[filled : filled + len(places)], mode="clip")
-        filled += len(places)
-    return picked
+        return Ranking(*pool.map(sorted_class, (True, False)))
 
 
 def tally_scores(ranking: Ranking) -> Tally:
@@ -142,9 +147,10 @@ def tally_decisions(counts: Counts) -> Tally:
     return Tally(found, tp, fp, tied, counts.positives, counts.negatives)
 
 
-def count_flags(positive: Mask, flagged: Mask) -> Counts:
-    tp, positives, flags = (int(np.count_nonzero(mask)) for mask in (positive & flagged, positive, flagged))
-    return Counts(tp, positives - tp, flags - tp, len(positive) - positives - flags + tp)
+def count_flags(positive: Sequence[Mask], flagged: Sequence[Mask]) -> Counts:
+    hits = map(np.logical_and, positive, flagged)
+    tp, positives, flags = (int(sum(map(np.count_nonzero, masks))) for masks in (hits, positive, flagged))
+    return Counts(tp, positives - tp, flags - tp, sum(map(len, positive)) - positives - flags + tp)
 
 
 def count_at(ranking: Ranking, cutoff: float) -> Counts:
