@@ -57,7 +57,7 @@ def test_configuration_examples_are_valid(code):
 
 @pytest.mark.parametrize("code", examples("python"))
 def test_python_examples_run(code):
-    given = f"import pandas; table = pandas.read_csv({write_csv(scored())!r}); y_true, y_score = table.y_true, table.y_score"
+    given = f"import pandas; table = pandas.read_csv({write_csv(scored())!r}); y_true, y_score = table.values.T"
     done = subprocess.run(
         [sys.executable, "-c", f"{given}\n{code}"], capture_output=True, text=True, timeout=300
     )
