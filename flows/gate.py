@@ -1,68 +1,141 @@
 """The quality gate: the order of its steps, and what it needs around it to run."""
 
-from contextlib import ExitStack
+import contextlib
+import logging
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from prefect import Flow
-from prefect.runtime import deployment, flow_run
-from prefect.utilities.collections import visit_collection
+from prefect.client.schemas.objects import FlowRun, State
+from prefect.context import FlowRunContext
+from prefect.runtime import flow_run
+from prefect.states import Cancelled
+from prefect.utilities.timeout import timeout
 
 from liftgate import runs, tasks
-from liftgate.errors import LiftgateError
+from liftgate.config import load_settings, salvaged_settings, without_secrets
+from liftgate.delivery.folder import storage_errors
+from liftgate.errors import LiftgateError, RunError
 from liftgate.flows.server import prefect_api
 from liftgate.result import Result
-from liftgate.text import redacted
+from liftgate.schemas.options import Settings
+from liftgate.schemas.values import duration_text
+from liftgate.text import moment, printable
+
+_notices = logging.getLogger("liftgate.notices")
 
 
-class _GateFlow(Flow[..., Result]):
+class _GateFlow(Flow[..., Any]):
     """A flow that brings a closed server of its own where Prefect would start an open one."""
 
     def __call__(self, source: Any = None, config: Any = None, **options: Any) -> Any:  # type: ignore[override]
-        given = {key: value for key, value in options.items() if key not in ("return_state", "wait_for")}
-        with ExitStack() as stack:
+        with contextlib.ExitStack() as stack:
             # Prefect can fail before the flow starts, and an earlier pass must not outlive that.
-            with runs.errors_written(runs.withdraw_verdict(config, {"source": source, **given}), "model"):
+            with runs.errors_written(runs.withdraw_verdict(config, {"source": source, **options})):
                 stack.enter_context(prefect_api())
             return super().__call__(source, config, **options)
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """What Prefect stores of the parameters. The run itself gets them whole."""
-        stored: dict[str, Any] = visit_collection(
-            super().serialize_parameters(parameters),
-            lambda value: redacted(value) if isinstance(value, str) else value,
-            return_data=True,
-        )
-        return stored
+        return dict(without_secrets(super().serialize_parameters(parameters)))
 
-    def with_options(self, **changes: Any) -> Flow[..., Result]:
+    def with_options(self, **changes: Any) -> Flow[..., Any]:
         changed = super().with_options(**changes)
         changed.__class__ = _GateFlow
         return changed
 
 
 @partial(_GateFlow, name="quality-gate", persist_result=False, retries=0)
-def quality_gate(
-    source: str | Path | None = None, config: str | Path | None = None, **options: Any
-) -> Result:
-    """Judge a model's predictions, write its card, and fail unless it passes.
+def quality_gate(source: str | Path | None = None, config: str | Path | None = None, **options: Any) -> Any:
+    """Judge a model's predictions, write its card, and fail unless it passes. Returns the Result of a pass.
 
     Args:
         source: The predictions.
         config: The configuration file, by default liftgate.toml in the working folder if there is one.
         options: The command's options, with underscores. They override the configuration.
     """
-    settings = runs.begin(config, {"source": source, **options})
-    if settings.date is None and deployment.id is not None:
-        # A late run still judges the day that it was scheduled for.
-        settings = settings.model_copy(update={"date": flow_run.scheduled_start_time})
-    error = None
+    given = {"source": source, **options}
+    context = FlowRunContext.get()
+    if not (context and context.flow_run and context.flow_run.deployment_id):
+        return _run(config, given, is_scheduled=False)
+    out = salvaged_settings(config, given).out
+    with storage_errors(out):
+        out.mkdir(parents=True, exist_ok=True)
     try:
-        result = tasks.evaluate(tasks.validate(tasks.load(settings), settings), settings)
+        # The system frees a file lock however its holder dies, which is not so of Prefect's concurrency slots.
+        turn = FileLock(out / ".scheduled.lock").acquire(blocking=False)
+    except Timeout:
+        return Cancelled(message="The last run of this model is still going.")
+    with turn:
+        return _run(config, given, is_scheduled=True)
+
+
+def _run(config: str | Path | None, given: dict[str, Any], is_scheduled: bool) -> Result:
+    settings, error, files = salvaged_settings(config, given), None, None
+    try:
+        runs.withdraw_verdict(config, given)
+        settings = load_settings(config, given)
+        if is_scheduled and settings.date is None:
+            # A late run still judges the day that it was scheduled for.
+            settings = settings.model_copy(update={"date": flow_run.scheduled_start_time})
+        result = tasks.compare(_judge(settings, is_scheduled), settings)
+        files = tasks.render(result, settings)
     except LiftgateError as raised:
-        error, result = raised, runs.error_result(runs.model_name(settings), raised)
-    tasks.render(result, settings.out)
-    tasks.publish(result)
-    tasks.gate(result, error)
+        error, result = raised, tasks.compare(runs.error_result(runs.model_name(settings), raised), settings)
+
+    undelivered = _deliver(result, files, settings, lambda task: task)
+    if is_scheduled:
+        line = f"{moment(result.provenance.time)}  {result.verdict.upper()}  {result.name}: {result.summary}"
+        print(printable(line), *undelivered, sep="\n", flush=True)
+    tasks.gate(result, error, undelivered)
     return result
+
+
+def _judge(settings: Settings, is_scheduled: bool) -> Result:
+    try:
+        with timeout(settings.time_limit.total_seconds() if is_scheduled else None):
+            return tasks.evaluate(tasks.validate(tasks.load(settings), settings), settings)
+    except TimeoutError:
+        limit = duration_text(settings.time_limit)
+        raise RunError(
+            f"The run was given up after {limit}. Check its source, or raise time_limit."
+        ) from None
+
+
+def _deliver(
+    result: Result, files: dict[str, str] | None, settings: Settings, call: Callable[[Any], Any]
+) -> list[str]:
+    """Keep and send the result. Each step is tried whatever became of the others; returns what went wrong."""
+    undelivered = []
+
+    def attempt(task: Any, *arguments: Any) -> Any:
+        try:
+            return call(task)(*arguments)
+        except LiftgateError as error:
+            undelivered.append(str(error))
+            _notices.warning("%s", error)
+
+    files = files or attempt(tasks.render, result, settings)
+    run = files and attempt(tasks.record, result, files, settings)
+    attempt(tasks.notify, result, settings, run)
+    attempt(tasks.publish, result)
+    return undelivered
+
+
+@quality_gate.on_crashed
+def _report_crash(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) -> None:
+    """A scheduled run that is killed, as for want of memory, cannot say so itself. Its runner calls this."""
+    if flow_run.deployment_id is not None:
+        stored = flow_run.parameters
+        settings = salvaged_settings(
+            stored.get("config"), {"source": stored.get("source"), **stored.get("options", {})}
+        )
+        cause = (
+            "The run was killed before it finished. Check the memory and the log of the machine that ran it."
+        )
+        result = tasks.compare.fn(runs.error_result(runs.model_name(settings), cause), settings)
+        print(f"{moment(result.provenance.time)}  ERROR  {printable(result.name)}: {cause}", flush=True)
+        _deliver(result, None, settings, lambda task: task.fn)

@@ -7,10 +7,12 @@ import contextvars
 import logging
 import secrets
 import socket
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
@@ -20,7 +22,8 @@ from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import get_current_settings, temporary_settings
 
-from liftgate.errors import RunError
+from liftgate.errors import InputError, RunError
+from liftgate.text import redacted
 
 _progress = logging.getLogger("liftgate.progress")
 # The server's message queues are global to the process, so threads take turns.
@@ -36,7 +39,9 @@ def prefect_api() -> Iterator[None]:
         _require_configured_api()
         yield
     else:
-        with _one_server, _embedded_server():
+        # This server only records a run. Automations and block types are a full server's job.
+        extras = {"server.services.triggers.enabled": False, "server.register_blocks_on_start": False}
+        with _one_server, _embedded_server(_new_password(), 0, extras, is_full=False):
             yield
 
 
@@ -54,10 +59,59 @@ def _require_configured_api() -> None:
 
 
 @contextmanager
-def _embedded_server() -> Iterator[None]:
+def scheduling_api(port: int | None) -> Iterator[str]:
+    """An API that starts scheduled runs, and a sentence on how to watch them."""
+    settings = get_current_settings()
+    if settings.api.url:
+        _require_configured_api()
+        yield f"The deployments are on the Prefect server at {redacted(settings.api.url)}."
+        return
+    with _home() as home:
+        kept = home / "liftgate-password"
+        if not kept.exists():
+            # In a file, since what `serve` prints ends up in logs.
+            kept.touch(0o600)
+            kept.write_text(f"{_new_password()}\n")
+        password = kept.read_text().strip() or _new_password()
+    extras = {
+        "server.ui.enabled": True,
+        "server.ui.static_directory": str(home / "ui"),
+        "server.ui.api_url": "/api",
+    }
+    with _one_server, _embedded_server(password, port or 0, extras, is_full=True) as address:
+        yield f"Prefect's UI is at {address}. Its password is in {kept}"
+
+
+def _new_password() -> str:
+    return f"liftgate:{secrets.token_urlsafe(32)}"
+
+
+@contextmanager
+def _home() -> Iterator[Path]:
+    home = get_current_settings().home
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        # Found now, a full or read-only home is a clear error. Prefect would time out on it much later.
+        with tempfile.TemporaryFile(dir=home, buffering=0) as trial:
+            for _ in range(16):
+                trial.write(bytes(1 << 16))
+        yield home
+    except OSError as error:
+        raise RunError(
+            f"Cannot write to Prefect's home, {home}: {error.strerror}. Set PREFECT_HOME to a writable folder."
+        ) from None
+
+
+@contextmanager
+def _embedded_server(password: str, port: int, extras: dict[str, Any], is_full: bool) -> Iterator[str]:
     _progress.info("Starting Prefect")
-    password = f"liftgate:{secrets.token_urlsafe(32)}"
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
+        ) from None
+    with listener:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         settings: dict[Any, Any] = {
             "api.url": f"{address}/api",
@@ -66,13 +120,11 @@ def _embedded_server() -> Iterator[None]:
             "server.api.base_path": "/api",
             "server.api.cors_allowed_origins": address,
             "server.analytics_enabled": False,
-            # This server only records a run. Automations and block types are a full server's job.
-            "server.services.triggers.enabled": False,
-            "server.register_blocks_on_start": False,
         }
-        with temporary_settings(settings), _serving(listener):
+        settings.update(extras)
+        with temporary_settings(settings), _serving(listener, is_full):
             try:
-                yield
+                yield address
             finally:
                 # Task runs and logs travel in the background, and must arrive before the server stops.
                 EventsWorker.drain_all(timeout=30)
@@ -80,22 +132,14 @@ def _embedded_server() -> Iterator[None]:
 
 
 @contextmanager
-def _serving(listener: socket.socket) -> Iterator[None]:
-    home = get_current_settings().home
-    try:
-        home.mkdir(parents=True, exist_ok=True)
-        migrating = FileLock(home / "liftgate.lock")
-        with migrating:
-            pass
-    except OSError as error:
-        raise RunError(
-            f"Cannot write to Prefect's home, {home}: {error.strerror}. Set PREFECT_HOME to a writable folder."
-        ) from None
+def _serving(listener: socket.socket, is_full: bool) -> Iterator[None]:
+    with _home() as home, FileLock(home / "liftgate.lock") as migrating:
+        pass
 
     import uvicorn
     from prefect.server.api.server import create_app
 
-    app = create_app(ephemeral=True, ignore_cache=True)
+    app = create_app(ephemeral=not is_full, ignore_cache=True)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="on", timeout_graceful_shutdown=5))
     run = contextvars.copy_context().run
     thread = threading.Thread(target=run, args=(server.run, [listener]), name="prefect-server", daemon=True)

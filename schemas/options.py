@@ -2,29 +2,16 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from liftgate.schemas.values import Amount, ClassName, Duration, Location, Moment, Parameters, Zone
+from liftgate.schemas.declare import Strict, option
+from liftgate.schemas.delivery import Delivery, Schedule
+from liftgate.schemas.values import Amount, ClassName, Duration, Location, Moment, OneOrMore, Parameters, Zone
 
 Prose = Annotated[str, Field(max_length=5000)]
-
-
-def option(default: Any, description: str, value: str = "", repeats: bool = False, **limits: Any) -> Any:
-    """Declare an option. `value` is what the command's help calls its value."""
-    return Field(
-        default, description=description, json_schema_extra={"value": value, "repeats": repeats}, **limits
-    )
-
-
-def flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class CardSections(Strict):
@@ -44,7 +31,7 @@ class Expectations(Strict):
     """What the predictions must be like before they are judged at all."""
 
     min_rows: int = option(1, "The fewest rows that may be judged.", "N", ge=1)
-    allowed_labels: list[ClassName] | None = option(
+    allowed_labels: Annotated[list[ClassName], OneOrMore] | None = option(
         None,
         "A label that may occur; repeat it for each. Any other is an error.",
         "CLASS",
@@ -148,5 +135,16 @@ class TableOptions(Options, Columns):
     """All that judging a table in memory needs."""
 
 
-class Settings(TableOptions, Locations):
+class Settings(Schedule, Delivery, TableOptions, Locations):
     """All that a run needs."""
+
+    max_drop: Amount | None = option(
+        None,
+        "Fail a real drop of more than this share in LR+ or lift since the last pass.",
+        "SHARE",
+        ge=0,
+        lt=1,
+    )
+    templates: Path | None = option(
+        None, "A folder of templates that override blocks of the card or mail.", "DIR"
+    )

@@ -43,6 +43,8 @@ class Rule(Record):
     """One rule and how the model fared against it."""
 
     metric: str
+    against: Literal["last_pass"] | None = None
+    """What the threshold is measured from, if it is not a fixed floor."""
     threshold: float
     status: Status
     reason: str
@@ -63,6 +65,38 @@ class Curve(Record):
     x: list[float]
     y: list[float]
     area: float
+
+
+class ScoreSketch(Record):
+    """The share of rows at or under each of some scores, turned so that higher means positive."""
+
+    scores: list[float]
+    shares: list[float]
+
+
+class Standing(Record):
+    value: Number
+    low: Number
+    high: Number
+    threshold: float
+    status: Status
+
+
+class PastRun(Record):
+    time: datetime
+    verdict: Verdict
+    rules: dict[str, Standing]
+
+
+class History(Record):
+    """This run among the same model's earlier ones."""
+
+    earlier_runs: int
+    change: str
+    unchanged_since: datetime | None
+    """When the very same predictions were first judged, if the last run had them too."""
+    trend: list[PastRun]
+    """The latest runs, oldest first and ending with this one."""
 
 
 class Origin(Record):
@@ -110,6 +144,8 @@ class Report(Record):
     notes: list[str] = []
     card: CardSections = Field(default_factory=CardSections)
     provenance: Provenance = Field(default_factory=Provenance)
+    history: History | None = None
+    scores: ScoreSketch | None = None
     curves: dict[Literal["roc", "pr", "pr_negatives"], Curve] = {}
 
     @model_validator(mode="after")

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, PlainSerializer
 
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 def _class_name(value: object) -> object:
@@ -28,7 +28,7 @@ def _path_text(value: object) -> object:
 
 def _duration(value: object) -> timedelta:
     if match := re.fullmatch(
-        r"(\d{1,5}) ?(m|h|d|w)(?:(?:inute|in|our|ay|eek)s?)?", str(value).strip().lower()
+        r"(\d{1,5}) ?(s|m|h|d|w)(?:(?:econd|ec|inute|in|our|ay|eek)s?)?", str(value).strip().lower()
     ):
         value = timedelta(**{_UNITS[match[2]]: int(match[1])})
     if not isinstance(value, timedelta) or not timedelta(0) < value <= timedelta(days=36_500):
@@ -37,7 +37,7 @@ def _duration(value: object) -> timedelta:
 
 
 def duration_text(span: timedelta) -> str:
-    unit = next((unit for unit in "dh" if not span % timedelta(**{_UNITS[unit]: 1})), "m")
+    unit = next((unit for unit in "dhm" if not span % timedelta(**{_UNITS[unit]: 1})), "s")
     return f"{span / timedelta(**{_UNITS[unit]: 1}):g}{unit}"
 
 
@@ -66,6 +66,7 @@ def _pairs(value: object) -> object:
     return dict(str(pair).split("=", 1) for pair in value)
 
 
+OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ClassName = Annotated[str, BeforeValidator(_class_name)]
 Amount = Annotated[float, BeforeValidator(_not_a_switch)]
 Location = Annotated[str, BeforeValidator(_path_text)]

@@ -1,5 +1,5 @@
 """One thin Prefect task for each step of the gate."""
 
-from liftgate.tasks.steps import evaluate, gate, load, publish, render, validate
+from liftgate.tasks.steps import compare, evaluate, gate, load, notify, publish, record, render, validate
 
-__all__ = ["evaluate", "gate", "load", "publish", "render", "validate"]
+__all__ = ["compare", "evaluate", "gate", "load", "notify", "publish", "record", "render", "validate"]

@@ -1,23 +1,27 @@
-"""The tasks. Each only calls the step that `liftgate check` also takes."""
+"""The tasks. Each only calls a step that works without Prefect."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from prefect import Task
 from prefect.artifacts import create_markdown_artifact
+from prefect.blocks.system import Secret
 from prefect.cache_policies import NO_CACHE
 
 from liftgate import runs
+from liftgate.compare import with_history
+from liftgate.delivery import history
+from liftgate.delivery import notify as delivery
 from liftgate.delivery.folder import write_reports
-from liftgate.errors import LiftgateError
+from liftgate.errors import LiftgateError, RunError
 from liftgate.evaluation import evaluate_predictions
 from liftgate.reading import load as loading
 from liftgate.reading import predictions
 from liftgate.reporting.render import render_summary
-from liftgate.result import Result
+from liftgate.result import DeliveryError, Result
 from liftgate.schemas.options import Settings
-from liftgate.text import slug
+from liftgate.text import quoted, slug
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -53,10 +57,38 @@ def evaluate(rows: predictions.Predictions, settings: Settings) -> Result:
 
 
 @_step
-def render(result: Result, out: Path) -> None:
+def compare(result: Result, settings: Settings) -> Result:
+    """Set the result beside the model's earlier ones."""
+    folders = history.run_folders(history.model_folder(settings.out, result.name))
+    return with_history(result, history.read_runs(folders), len(folders), settings.max_drop)
+
+
+@_step
+def render(result: Result, settings: Settings) -> dict[str, str]:
     """Write the card, the summary, the JUnit file and result.json."""
-    with runs.errors_written(out, result.name):
-        write_reports(result, out)
+    return write_reports(result, settings.out, settings.templates)
+
+
+@_step
+def record(result: Result, files: dict[str, str], settings: Settings) -> Path:
+    """Keep the run in the model's history."""
+    return history.record(files, history.model_folder(settings.out, result.name))
+
+
+@_step
+def notify(result: Result, settings: Settings, run: Path | None) -> None:
+    """Mail the report, and post to chat and webhooks."""
+    delivery.notify(result, settings, run, secret_block)
+
+
+def secret_block(name: str) -> str:
+    try:
+        block: Any = Secret.load(name)
+    except ValueError:
+        raise RunError(
+            f"Prefect has no Secret block named {quoted(name)}. Save one, or check password_block"
+        ) from None
+    return str(block.get())
 
 
 @_step
@@ -67,8 +99,10 @@ def publish(result: Result) -> None:
 
 
 @_step
-def gate(result: Result, error: LiftgateError | None) -> None:
-    """Fail the flow unless the verdict is "pass"."""
+def gate(result: Result, error: LiftgateError | None, undelivered: list[str]) -> None:
+    """Fail the flow unless the verdict is "pass" and every report went where it should."""
     if error:
         raise error
     result.raise_for_verdict()
+    if undelivered:
+        raise DeliveryError("\n".join(undelivered), result)

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import settings
 
 # Set before Prefect is imported: tests never use the developer's own server, and nothing phones home.
-for name in [name for name in os.environ if name.startswith("PREFECT_")]:
+for name in [name for name in os.environ if name.startswith(("PREFECT_", "LIFTGATE_"))]:
     del os.environ[name]
 _HOME = tempfile.TemporaryDirectory(prefix="liftgate-tests-", ignore_cleanup_errors=True)
 os.environ.update(PREFECT_HOME=_HOME.name, DO_NOT_TRACK="1", PREFECT_SERVER_ANALYTICS_ENABLED="false")

@@ -1,13 +1,19 @@
 """Real servers on loopback, each started for the tests and stopped after them."""
 
+import email
+import email.policy
 import os
 import shutil
+import ssl
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+import trustme
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 from samples import free_port, is_listening, program, wait_for
 
 PASSWORD = "hunter2-s3cret"
@@ -81,3 +87,78 @@ def bucket(tmp_path, monkeypatch):
     options = ["--addr", f"127.0.0.1:{port}", "--auth-key", f"gate,{PASSWORD}", "--dir-cache-time", "0s"]
     with serving([program("rclone"), "serve", "s3", folder.parent, *options], port):
         yield folder
+
+
+class Mailbox:
+    """An SMTP server's handler. `replies` scripts its answers: a list for each recipient, and one for "DATA"."""
+
+    def __init__(self):
+        self.messages, self.recipients, self.logins, self.replies = [], [], [], {}
+
+    def scripted(self, key):
+        return self.replies[key].pop(0) if self.replies.get(key) else None
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if reply := self.scripted(address):
+            return reply
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        reply = self.scripted("DATA")
+        if reply in (None, "hang up"):
+            self.messages.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+            self.recipients += envelope.rcpt_tos
+        if reply == "hang up":
+            server.transport.abort()
+        return reply or "250 OK"
+
+    def authenticate(self, server, session, envelope, mechanism, login):
+        self.logins.append(login.password.decode())
+        return AuthResult(success=login.password.decode() == PASSWORD, handled=False)
+
+
+@pytest.fixture
+def smtp(monkeypatch, tmp_path):
+    """Starts a mail server, and points the environment at it. Its certificate is trusted, for the name given."""
+    monkeypatch.setattr("liftgate.delivery.mail.RETRY_SECONDS", (0.01, 0.01))
+
+    def start(security="none", certified="127.0.0.1"):
+        mailbox, port, how = Mailbox(), free_port(), {}
+        if security != "none":
+            authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            authority.issue_cert(certified).configure_cert(context)
+            authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+            monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+            how = {"ssl_context": context} if security == "tls" else {"tls_context": context}
+        server = Controller(
+            mailbox,
+            "127.0.0.1",
+            port,
+            server_hostname="test",
+            authenticator=mailbox.authenticate,
+            auth_require_tls=False,
+            **how,
+        )
+        server.start()
+        stack.callback(server.stop)
+        for key, value in {
+            "HOST": "127.0.0.1",
+            "PORT": port,
+            "SECURITY": security,
+            "FROM": "gate@example.test",
+        }.items():
+            monkeypatch.setenv(f"LIFTGATE_SMTP_{key}", str(value))
+        return mailbox
+
+    with ExitStack() as stack:
+        yield start
+
+
+@pytest.fixture(scope="module")
+def one_prefect():
+    """One embedded server for all of a module's runs."""
+    from liftgate.flows import prefect_api
+
+    with prefect_api():
+        yield

@@ -22,7 +22,8 @@ from samples import (
     write_csv,
 )
 
-from liftgate.schemas.options import Settings, flag
+from liftgate.schemas.declare import flag
+from liftgate.schemas.options import Settings
 
 
 def assert_all_files_say(verdict, out="liftgate-out"):
@@ -51,7 +52,7 @@ def test_exit_code_terminal_and_files_agree(cli, cells, verdict, code):
     assert all(rule["reason"] in outcome.out for rule in outcome.result["rules"])
     assert str(Path("liftgate-out/card.html")) in outcome.out
     assert_all_files_say(verdict)
-    assert sorted(path.name for path in Path("liftgate-out").iterdir()) == sorted(REPORTS)
+    assert sorted(path.name for path in Path("liftgate-out").glob("[!.]*")) == sorted(REPORTS)
     assert (
         outcome.result["provenance"]["sha256"]
         == hashlib.sha256(Path("predictions.csv").read_bytes()).hexdigest()
@@ -169,7 +170,7 @@ def test_a_failed_write_exits_4_and_removes_the_earlier_pass(cli, passed, monkey
     monkeypatch.setattr("os.fsync", full)
     outcome = cli("check", "predictions.csv")
     assert (outcome.code, "No space left" in outcome.err) == (4, True)
-    assert not list(Path("liftgate-out").iterdir())
+    assert {path.name for path in Path("liftgate-out").iterdir()} <= {".liftgate.lock"}
 
 
 def test_an_output_folder_that_is_a_file(cli, passed):
@@ -250,7 +251,9 @@ def test_init_keeps_the_options_that_it_is_given(cli):
 def test_help_lists_every_option_and_writes_nothing(cli):
     outcome = cli("run", "--help")
     assert outcome.code == 0
-    assert all(flag(name) in outcome.out for name in Settings.model_fields.keys() - {"source", "card"})
+    assert all(
+        flag(name) in outcome.out for name in Settings.model_fields.keys() - {"source", "card", "smtp"}
+    )
     assert not list(Path().iterdir())
 
 

@@ -9,7 +9,8 @@ from samples import ROOT, scored, write, write_csv
 
 from liftgate.config import load_settings
 from liftgate.reading.columns import USUAL_NAMES
-from liftgate.schemas.options import Settings, flag
+from liftgate.schemas.declare import flag
+from liftgate.schemas.options import Settings
 from liftgate.schemas.result import Report
 from liftgate.statistics.metrics import METRICS
 
@@ -57,7 +58,9 @@ def test_configuration_examples_are_valid(code):
 
 @pytest.mark.parametrize("code", examples("python"))
 def test_python_examples_run(code):
-    given = f"import pandas; table = pandas.read_csv({write_csv(scored())!r}); y_true, y_score = table.values.T"
+    given = (
+        f"import pandas; table = pandas.read_csv({write_csv(scored())!r}); y_true, y_score = table.values.T"
+    )
     done = subprocess.run(
         [sys.executable, "-c", f"{given}\n{code}"], capture_output=True, text=True, timeout=300
     )

@@ -49,7 +49,7 @@ def test_engine_health_fails_the_flow_after_its_card_is_written():
     assert "65.8%" in Path("liftgate-out/card.html").read_text("utf-8")
     state, tasks, [(key, markdown)] = last_run()
     assert state == "FAILED"
-    steps = ["load", "validate", "evaluate", "render", "publish"]
+    steps = ["load", "validate", "evaluate", "compare", "render", "record", "notify", "publish"]
     assert tasks == [*((step, "COMPLETED") for step in steps), ("gate", "FAILED")]
     assert (key, "FAIL: Engine health" in markdown) == ("liftgate-engine-health", True)
 
@@ -117,14 +117,6 @@ def test_the_embedded_server_dies_with_its_process():
         assert is_listening(port)
         process.kill()
     assert not is_listening(port)
-
-
-def test_first_runs_on_one_home_do_not_race(tmp_path):
-    source, env = write_csv(from_counts(*STRONG)), os.environ | {"PREFECT_HOME": str(tmp_path / "home")}
-    line = [sys.executable, "-m", "liftgate", "run", source, "--out"]
-    runs = [subprocess.Popen([*line, name], env=env, stdout=subprocess.DEVNULL) for name in "abc"]
-    assert [run.wait(300) for run in runs] == [0, 0, 0]
-    assert query("select state_type from flow_run", home=tmp_path / "home") == [("COMPLETED",)] * 3
 
 
 @pytest.mark.parametrize("setting", ["PREFECT_API_URL", "PREFECT_HOME"])

@@ -1,6 +1,7 @@
 """Options from liftgate.toml and from the caller, checked and merged."""
 
 import contextlib
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -11,20 +12,23 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from liftgate.encoding import read_text
+from liftgate.environment import VARIABLE
 from liftgate.errors import InputError, located
-from liftgate.schemas.options import Locations, Settings, flag
-from liftgate.text import listing, printable, quoted, suggestion
+from liftgate.schemas.declare import flag
+from liftgate.schemas.delivery import Delivery
+from liftgate.schemas.options import Locations, Settings
+from liftgate.text import listing, printable, quoted, redacted, suggestion
 
 DEFAULT_CONFIG = Path("liftgate.toml")
 # A choice made by the caller replaces the file's other way of making it.
-_RIVALS = {"cutoff": "flag_rate", "flag_rate": "cutoff"}
+_RIVALS = {"cutoff": "flag_rate", "flag_rate": "cutoff", "cron": "interval", "interval": "cron"}
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
 def load_settings(config: str | Path | None, given: Mapping[str, Any]) -> Settings:
     """The settings of a run. What the caller gives overrides the file."""
-    path = _config_path(config)
+    path = config_path(config)
     given = {key: value for key, value in given.items() if value is not None}
     stored = {}
     if path:
@@ -38,25 +42,59 @@ def load_settings(config: str | Path | None, given: Mapping[str, Any]) -> Settin
     stored = {
         key: value for key, value in stored.items() if key not in given and _RIVALS.get(key) not in given
     }
-    return parse(Settings, stored | given, dict.fromkeys(stored, f"{path}: "))
+    return parse(Settings, _with_smtp_environment(stored | given), dict.fromkeys(stored, f"{path}: "))
 
 
-def output_folder(config: str | Path | None, given: Mapping[str, Any]) -> Path:
-    """Where the reports go, found even if the other settings are wrong: an old pass there must go."""
-    out, path = given.get("out"), _config_path(config)
-    if out is None and path:
+def salvaged_settings(config: str | Path | None, given: Mapping[str, Any]) -> Settings:
+    """Where a run reports to, even if its other settings are wrong: an old pass must go, and people must hear."""
+    stored: dict[str, Any] = {}
+    if path := config_path(config):
         with contextlib.suppress(InputError):
             text = read_text(path, "the configuration")
-            # If the file as a whole does not parse, the line that matters still may.
-            for piece in (text, *text.splitlines()):
-                with contextlib.suppress(InputError):
-                    out = _from_toml(piece, path).get("out")
-                    if out or piece is text:
-                        break
-    return Path(out).expanduser() if isinstance(out, str | Path) else Locations().out
+            try:
+                stored = _from_toml(text, path)
+            except InputError:
+                # The lines that matter may still parse, each with the heading that it is under.
+                heading = ""
+                for line in text.splitlines():
+                    heading = line if line.lstrip().startswith("[") else heading
+                    with contextlib.suppress(InputError):
+                        for key, value in _from_toml(f"{heading}\n{line}", path).items():
+                            stored[key] = stored.get(key, {}) | value if heading else value
+    values = _with_smtp_environment(
+        stored | {key: value for key, value in given.items() if value is not None}
+    )
+    usable = {}
+    for key in values.keys() & {"name", "source", "out", *Delivery.model_fields}:
+        with contextlib.suppress(InputError):
+            parse(Settings, {key: values[key]})
+            usable[key] = values[key]
+    return parse(Settings, usable)
 
 
-def _config_path(config: str | Path | None) -> Path | None:
+def _with_smtp_environment(values: dict[str, Any]) -> dict[str, Any]:
+    smtp = values.get("smtp", {})
+    if not values.get("email") or not isinstance(smtp, dict):
+        return values
+    found = {
+        key: os.environ.get(f"LIFTGATE_SMTP_{key.upper()}")
+        for key in ("host", "port", "security", "user", "from")
+    }
+    return values | {"smtp": smtp | {key: value for key, value in found.items() if value}}
+
+
+def without_secrets(value: Any, key: str = "") -> Any:
+    """Options as they may be stored. A notification URL is a secret throughout, unless it only names a variable."""
+    if isinstance(value, dict):
+        return {name: without_secrets(inner, name) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(without_secrets(inner, key) for inner in value)
+    if key in ("notify", "password") and not VARIABLE.fullmatch(str(value)):
+        return "***"
+    return redacted(value) if isinstance(value, str) else value
+
+
+def config_path(config: str | Path | None) -> Path | None:
     if config is not None:
         return Path(config).expanduser()
     return DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None
@@ -82,7 +120,7 @@ def _from_toml(text: str, path: Path) -> dict[str, Any]:
 def relative_paths(values: Mapping[str, Any]) -> list[str]:
     """The options whose values are paths that depend on where they are read from."""
     texts = {key: value for key, value in values.items() if isinstance(value, str)}
-    paths: list[str] = [key for key in ("source", "labels", "out") if key in texts]
+    paths: list[str] = [key for key in ("source", "labels", "out", "templates") if key in texts]
     paths += [key for key in ("query", "labels_query") if texts.get(key, "").lower().endswith(".sql")]
     return [
         key
@@ -101,8 +139,8 @@ def parse(model: type[Model], values: Mapping[str, Any], origins: Mapping[str, s
 
 def _describe(error: ErrorDetails, model: type[BaseModel], origins: Mapping[str, str]) -> str:
     place = [str(step) for step in error["loc"]]
-    if not place:
-        return f"{error['msg'].removeprefix('Value error, ')}."
+    if place in ([], ["smtp"]) and error["type"] == "value_error":
+        return f"{'In the SMTP settings, ' * len(place)}{error['msg'].removeprefix('Value error, ')}."
     origin = origins.get(place[0], "")
     name = ".".join(place)
     if error["type"] == "extra_forbidden":
@@ -117,6 +155,6 @@ def _describe(error: ErrorDetails, model: type[BaseModel], origins: Mapping[str,
                 or f" The options are {listing(known.model_fields, 99)}."
             )
         return f"{origin}{quoted(name)} is not an option.{hint}"
-    name = name if origin or place[0] == "card" else flag(place[0])
+    name = name if origin or place[0] in ("card", "smtp") else flag(place[0])
     expected = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    return f"{origin}{name} is {quoted(str(error['input']))}, but {printable(expected)}."
+    return f"{origin}{name} is {quoted(str(without_secrets(error['input'], place[0])))}, but {printable(expected)}."

@@ -12,6 +12,7 @@ from liftgate.schemas.options import Options
 from liftgate.schemas.result import Confusion, Curve
 from liftgate.statistics import areas, curves
 from liftgate.statistics.baselines import baselines
+from liftgate.statistics.change import sketch
 from liftgate.statistics.decisions import ASSUMED, decide
 from liftgate.statistics.evidence import Evidence, gather
 from liftgate.statistics.metrics import applicable, measure
@@ -63,6 +64,7 @@ def evaluate_predictions(rows: Predictions, options: Options, name: str) -> Resu
         notes=rows.notes + explain.cautions(metrics, ranking, options),
         card=options.card,
         provenance=rows.provenance.model_copy(update={"options": given, "versions": _versions()}),
+        scores=sketch(ranking) if ranking else None,
         curves=_curves(ranking, evidence, curve == "pr") if ranking else {},
     )
 

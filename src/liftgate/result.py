@@ -1,8 +1,9 @@
 """The result that users hold."""
 
+from pathlib import Path
 from typing import Any
 
-from liftgate.errors import LiftgateError
+from liftgate.errors import LiftgateError, RunError
 from liftgate.schemas.result import Report
 
 
@@ -13,11 +14,11 @@ class Result(Report):
         """The contents of result.json."""
         return self.model_dump(mode="json")
 
-    def to_html(self) -> str:
-        """The model card, as one self-contained page."""
+    def to_html(self, templates: str | Path | None = None) -> str:
+        """The model card, as one self-contained page. `templates` is a folder that overrides its blocks."""
         from liftgate.reporting.render import render_card
 
-        return render_card(self)
+        return render_card(self, Path(templates) if templates else None)
 
     def raise_for_verdict(self) -> None:
         """Raise GateError unless the verdict is "pass"."""
@@ -41,3 +42,14 @@ class GateError(LiftgateError):
 
     def __reduce__(self) -> tuple[type["GateError"], tuple[Result]]:
         return GateError, (self.result,)
+
+
+class DeliveryError(RunError):
+    """The model passed, but a report could not be kept or sent. `result` holds the pass."""
+
+    def __init__(self, message: str, result: Result) -> None:
+        super().__init__(message)
+        self.result = result
+
+    def __reduce__(self) -> tuple[type["DeliveryError"], tuple[str, Result]]:
+        return DeliveryError, (str(self), self.result)

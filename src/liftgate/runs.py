@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import Any
 
-from liftgate.config import load_settings, output_folder
+from liftgate.config import load_settings, salvaged_settings
+from liftgate.delivery import history
 from liftgate.delivery.folder import write_reports
 from liftgate.errors import LiftgateError, RunError
 from liftgate.result import Result
@@ -28,25 +29,28 @@ def error_result(name: str, cause: object) -> Result:
     return Result(verdict="error", name=name, summary=redacted(str(cause)))
 
 
-def withdraw_verdict(config: str | Path | None, given: Mapping[str, Any]) -> Path:
-    """Replace the output folder's verdict, so that an earlier pass cannot be taken for this run's."""
-    out = output_folder(config, given)
-    write_reports(error_result("model", UNFINISHED), out)
-    return out
+def withdraw_verdict(config: str | Path | None, given: Mapping[str, Any]) -> Settings:
+    """Replace the output folder's verdict, so that an earlier pass cannot be taken for this run's.
+
+    Returns as much of the settings as an error needs.
+    """
+    settings = salvaged_settings(config, given)
+    write_reports(error_result(model_name(settings), UNFINISHED), settings.out)
+    return settings
 
 
 def begin(config: str | Path | None, given: Mapping[str, Any]) -> Settings:
-    with errors_written(withdraw_verdict(config, given), "model"):
+    with errors_written(withdraw_verdict(config, given)):
         return load_settings(config, given)
 
 
 @contextmanager
-def errors_written(out: Path, name: str) -> Iterator[None]:
+def errors_written(settings: Settings) -> Iterator[None]:
     try:
         with errors_reworded():
             yield
     except LiftgateError as error:
-        write_reports(error_result(name, error), out)
+        write_reports(error_result(model_name(settings), error), settings.out)
         raise
 
 
@@ -70,11 +74,16 @@ def errors_reworded() -> Iterator[None]:
 
 def check(settings: Settings) -> Result:
     """The flow's steps up to its files, without Prefect."""
-    with errors_written(settings.out, model_name(settings)):
+    with errors_written(settings):
+        from liftgate.compare import with_drop_rules
         from liftgate.evaluation import evaluate_predictions
         from liftgate.reading.load import load
         from liftgate.reading.predictions import validate
 
         result = evaluate_predictions(validate(load(settings), settings), settings, model_name(settings))
-        write_reports(result, settings.out)
+        if settings.max_drop is not None:
+            # The history is only read, so that the verdict is the one that the flow would give.
+            folders = history.run_folders(history.model_folder(settings.out, result.name))
+            result = with_drop_rules(result, history.read_runs(folders), settings.max_drop)
+        write_reports(result, settings.out, settings.templates)
         return result

@@ -4,6 +4,7 @@ import difflib
 import math
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -49,6 +50,10 @@ def percent(share: float, decimals: int = 1) -> str:
 def rough_percent(share: float) -> str:
     """A percentage for a sentence: whole, unless it is near an end of the scale."""
     return percent(share, 0 if 0.095 <= share <= 0.95 else 1).replace(".0%", "%")
+
+
+def moment(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def count(amount: float, noun: str) -> str:

@@ -5,6 +5,7 @@ import gc
 import io
 import logging
 import os
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -14,12 +15,14 @@ import click
 
 from liftgate import runs
 from liftgate.cli import terminal
+from liftgate.cli.history import show_history
 from liftgate.cli.options import settings_options
-from liftgate.config import DEFAULT_CONFIG, output_folder
+from liftgate.config import DEFAULT_CONFIG, load_settings, salvaged_settings
 from liftgate.delivery.folder import read_result, write_atomically, write_reports
 from liftgate.errors import InputError, LiftgateError
 from liftgate.reporting.render import render_card
-from liftgate.result import GateError, Result
+from liftgate.result import DeliveryError, GateError
+from liftgate.schemas.options import Locations, TableOptions
 from liftgate.text import printable, redacted
 
 EXIT_CODES = {"pass": 0, "fail": 1, "error": 2, "inconclusive": 3}
@@ -50,8 +53,8 @@ class _GateCommand(click.Command):
             found = click.Command(None, params=places).make_context(
                 None, args, resilient_parsing=True, ignore_unknown_options=True, help_option_names=[]
             )
-            out = output_folder(found.params["config"], found.params)
-            write_reports(runs.error_result("model", error.format_message()), out)
+            settings = salvaged_settings(found.params["config"], found.params)
+            write_reports(runs.error_result(runs.model_name(settings), error.format_message()), settings.out)
             raise
 
 
@@ -68,21 +71,67 @@ def _gate_command(function: Callable[..., int]) -> click.Command:
 @_gate_command
 def run(config: str | None, **given: Any) -> int:
     """Judge predictions as a Prefect flow, which fails unless they pass."""
-    settings = runs.begin(config, given)
-    result = _run_flow(config, {key: value for key, value in given.items() if value is not None})
-    terminal.show_result(result, settings.out)
-    return EXIT_CODES[result.verdict]
+    try:
+        settings = runs.begin(config, given)
+    except InputError:
+        settings = salvaged_settings(config, given)
+        # With people to tell, the flow runs all the same, and tells them.
+        if not (settings.email or settings.notify):
+            raise
+    return _run_flow(config, _set(given), settings.out)
 
 
-def _run_flow(config: str | None, given: dict[str, Any]) -> Result:
+def _set(given: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in given.items() if value is not None}
+
+
+def _run_flow(config: str | None, given: dict[str, Any], out: Path) -> int:
     logging.getLogger("liftgate.progress").info("Loading Prefect")
     from liftgate.flows import quality_gate
 
     try:
-        result: Result = quality_gate(config=config, **given)
+        result = quality_gate(config=config, **given)
     except GateError as stopped:
-        return stopped.result
-    return result
+        result = stopped.result
+    except DeliveryError as undelivered:
+        terminal.show_result(undelivered.result, out)
+        return BROKE
+    terminal.show_result(result, out)
+    return EXIT_CODES[result.verdict]
+
+
+@liftgate.command(params=[*settings_options(), _VERBOSE])
+@click.argument("source", metavar="[FILE]", required=False)
+@click.option(
+    "--config", "configs", metavar="FILE", multiple=True, help="A model's configuration; repeat it for each."
+)
+@click.option(
+    "--port", type=click.IntRange(1, 65535), help="The port of Prefect's UI. [default: any free one]"
+)
+def serve(configs: tuple[str, ...], port: int | None, **given: Any) -> int:
+    """Run the flow on each model's schedule, until stopped."""
+    logging.getLogger("liftgate.progress").info("Loading Prefect")
+    from liftgate.flows.serve import serve
+
+    def say(text: str) -> None:
+        terminal.clear_progress()
+        click.echo(text)
+
+    # Until the runner takes it over, a request to stop must unwind as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    serve(configs or [None], _set(given), port, say)
+    return 0
+
+
+@liftgate.command(params=[*settings_options(["out", "name"]), _VERBOSE])
+@click.option("--config", metavar="FILE", help=f"The configuration. [default: {DEFAULT_CONFIG}]")
+@click.option(
+    "--limit", default=20, show_default=True, type=click.IntRange(0), help="Runs to list, or 0 for all."
+)
+def history(config: str | None, out: str | None, name: str | None, limit: int) -> int:
+    """List past runs, newest first."""
+    show_history(load_settings(config, {"out": out}).out, name, limit)
+    return 0
 
 
 @_gate_command
@@ -107,14 +156,14 @@ def demo(out: Path) -> int:
     configs = write_cases(out)
     with prefect_api():
         for config in configs:
-            terminal.show_result(_run_flow(str(config), {}), config.parent)
+            _run_flow(str(config), {}, config.parent)
             click.echo()
     click.echo("Each folder holds its predictions and its configuration. To judge one again:")
     click.echo(f"  liftgate check --config {printable(str(configs[0]))}")
     return 0
 
 
-@liftgate.command(params=[*settings_options(), _VERBOSE])
+@liftgate.command(params=[*settings_options([*Locations.model_fields, *TableOptions.model_fields]), _VERBOSE])
 @click.argument("source", metavar="FILE")
 @click.option(
     "--config", metavar="FILE", default=DEFAULT_CONFIG, show_default=True, type=Path, help="What to write."
@@ -124,22 +173,37 @@ def init(config: Path, force: bool, **given: Any) -> int:
     """Look at FILE and write a short liftgate.toml for it."""
     from liftgate.cli.init import write_config
 
-    write_config(config, force, {key: value for key, value in given.items() if value is not None})
+    write_config(config, force, _set(given))
     return 0
 
 
-@liftgate.command(params=[_VERBOSE])
+@liftgate.command(params=[*settings_options(["templates"]), _VERBOSE])
 @click.argument("result", metavar="[RESULT]", required=False, type=Path)
-@click.option("--out", metavar="PATH", type=Path, help="A folder or an .html file. [default: beside RESULT]")
-def render(result: Path | None, out: Path | None) -> int:
-    """Rebuild the card from a result.json."""
-    path = result or output_folder(None, {})
+@click.option(
+    "--out", metavar="PATH", type=Path, help="A folder, or an .html or .eml file. [default: beside RESULT]"
+)
+@click.option("--config", metavar="FILE", help=f"The configuration. [default: {DEFAULT_CONFIG}]")
+def render(result: Path | None, out: Path | None, config: str | None, templates: str | None) -> int:
+    """Rebuild the card from a result.json, or preview its mail."""
+    settings = load_settings(config, {"templates": templates})
+    path = result or settings.out
     path = path / "result.json" if path.is_dir() or not result else path
     # A card beside a result.json must stay that result's own.
-    card = out or path.with_name("card.html" if path.name == "result.json" else f"{path.stem}.html")
-    card = card if card.suffix == ".html" else card / "card.html"
-    write_atomically({card: render_card(read_result(path))})
-    click.echo(f"Card: {printable(str(card))}")
+    target = out or path.with_name("card.html" if path.name == "result.json" else f"{path.stem}.html")
+    if target.suffix == ".eml":
+        from liftgate.delivery.notify import sender_of
+        from liftgate.reporting.message import compose
+
+        text = (
+            compose(read_result(path), sender_of(settings), settings.email, settings.templates)
+            .as_bytes()
+            .decode()
+        )
+    else:
+        target = target if target.suffix == ".html" else target / "card.html"
+        text = render_card(read_result(path), settings.templates)
+    write_atomically({target: text})
+    click.echo(f"Wrote {printable(str(target))}")
     return 0
 
 
@@ -167,6 +231,7 @@ def main() -> NoReturn:
         terminal.clear_progress()
         click.echo("Stopped before a verdict.", err=True)
         code = BROKE
+    terminal.show_notices()
     gc.freeze()
     sys.exit(code)
 

@@ -16,7 +16,8 @@ from liftgate.reading.predictions import Predictions, validate
 from liftgate.reading.proposals import by_rarity, likely_columns
 from liftgate.reading.sources import STDIN
 from liftgate.runs import model_name
-from liftgate.schemas.options import CardSections, Columns, Locations, Settings, flag
+from liftgate.schemas.declare import flag
+from liftgate.schemas.options import CardSections, Columns, Locations, Settings
 from liftgate.text import count, listing, number, printable, redacted, slug
 
 _NONE = "-"

@@ -5,7 +5,8 @@ from typing import get_args
 
 import click
 
-from liftgate.schemas.options import Settings, flag
+from liftgate.schemas.declare import flag
+from liftgate.schemas.options import Settings
 
 
 def settings_options(names: Iterable[str] = Settings.model_fields) -> list[click.Parameter]:
@@ -20,7 +21,7 @@ def settings_options(names: Iterable[str] = Settings.model_fields) -> list[click
             options.append(click.Option([both], default=None, help=field.description))
         else:
             extra = field.json_schema_extra
-            default = "" if field.default in (None, {}) else f" [default: {field.default}]"
+            default = "" if field.default in (None, {}, []) else f" [default: {field.default}]"
             options.append(
                 click.Option(
                     [flag(name)],

@@ -7,14 +7,15 @@ import textwrap
 import time
 import traceback
 from pathlib import Path
+from typing import ClassVar
 
 import click
 
 from liftgate.errors import LiftgateError
 from liftgate.schemas.result import Report
-from liftgate.text import count, percent, printable, redacted
+from liftgate.text import count, moment, percent, printable, redacted
 
-_COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow", "error": "red"}
+COLOURS = {"pass": "green", "fail": "red", "inconclusive": "yellow", "error": "red"}
 _QUIET_SECONDS = 3
 
 
@@ -33,10 +34,28 @@ class _Progress(logging.Handler):
             self.last = time.monotonic()
 
 
+class _Notices(logging.Handler):
+    """What became of mail and history, held back so that it follows the verdict."""
+
+    held: ClassVar[list[logging.LogRecord]] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.held.append(record)
+
+
+def show_notices() -> None:
+    while _Notices.held:
+        record = _Notices.held.pop(0)
+        for line in record.getMessage().splitlines():
+            is_fault = record.levelno > logging.INFO
+            click.secho(f"  {printable(line)}", err=is_fault, fg="red" if is_fault else None)
+
+
 def show_progress() -> None:
-    logger = logging.getLogger("liftgate.progress")
-    logger.setLevel(logging.INFO)
-    logger.handlers, logger.propagate = [_Progress()], False
+    for name, handler in (("progress", _Progress()), ("notices", _Notices())):
+        logger = logging.getLogger(f"liftgate.{name}")
+        logger.setLevel(logging.INFO)
+        logger.handlers, logger.propagate = [handler], False
 
 
 def clear_progress() -> None:
@@ -52,7 +71,7 @@ def _paragraph(text: str, lead: str = "", colour: str | None = None) -> None:
 
 def show_result(report: Report, out: Path) -> None:
     clear_progress()
-    badge = click.style(report.verdict.upper(), fg=_COLOURS[report.verdict], bold=True)
+    badge = click.style(report.verdict.upper(), fg=COLOURS[report.verdict], bold=True)
     size = ""
     if report.rows and report.positives is not None:
         size = f"({count(report.rows, 'row')}, {percent(report.positives / report.rows)} positive)"
@@ -61,9 +80,15 @@ def show_result(report: Report, out: Path) -> None:
     click.echo()
     width = max(len(word) for word in ("note", *(rule.status for rule in report.rules))) + 2
     for rule in report.rules:
-        _paragraph(rule.reason, rule.status.ljust(width), _COLOURS[rule.status])
-    assumed = [report.decisions.reason] if report.decisions and report.decisions.cutoff is not None else []
-    for note in assumed + report.notes:
+        _paragraph(rule.reason, rule.status.ljust(width), COLOURS[rule.status])
+    context = [report.decisions.reason] if report.decisions and report.decisions.cutoff is not None else []
+    if (past := report.history) and past.earlier_runs:
+        context.append(past.change)
+        if past.unchanged_since:
+            context.append(
+                f"The input has not changed since {moment(past.unchanged_since)}. Has its feed stalled?"
+            )
+    for note in context + report.notes:
         _paragraph(note, "note".ljust(width))
     click.echo(f"\n  Card: {printable(str(out / 'card.html'))}")
 

@@ -4,8 +4,10 @@ import contextlib
 import json
 import os
 import secrets
+from collections.abc import Iterator
 from pathlib import Path
 
+from filelock import FileLock
 from pydantic import ValidationError
 
 from liftgate.errors import InputError, RunError, located
@@ -14,17 +16,30 @@ from liftgate.result import Result
 from liftgate.schemas.result import FORMAT, Report
 from liftgate.text import printable
 
+MESSAGE_FILE = "email.eml"
 
-def write_reports(report: Report, out: Path) -> None:
-    files = {out / name: text for name, text in render_files(report).items()}
+
+def write_reports(report: Report, out: Path, templates: Path | None = None) -> dict[str, str]:
+    """Replace the folder's reports, and return their text by name."""
+    files = render_files(report, templates)
     try:
-        write_atomically(files)
+        with storage_errors(out):
+            out.mkdir(parents=True, exist_ok=True)
+            # Runs that share the folder take turns, so that its files are all of one run.
+            with FileLock(out / ".liftgate.lock"):
+                for stale in (
+                    out / MESSAGE_FILE,
+                    *(draft for name in files for draft in out.glob(f".{name}.*.tmp")),
+                ):
+                    stale.unlink(missing_ok=True)
+                write_atomically({out / name: text for name, text in files.items()})
     except RunError:
         # Better no verdict than an earlier one.
-        for path in files:
+        for name in files:
             with contextlib.suppress(OSError):
-                path.unlink()
+                (out / name).unlink()
         raise
+    return files
 
 
 def write_atomically(files: dict[Path, str]) -> None:
@@ -32,23 +47,32 @@ def write_atomically(files: dict[Path, str]) -> None:
     drafts = {path: path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp") for path in files}
     try:
         for path, draft in drafts.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("x", encoding="utf-8", newline="") as file:
-                file.write(files[path])
-                file.flush()
-                os.fsync(file.fileno())
+            with storage_errors(path.parent):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with draft.open("x", encoding="utf-8", newline="") as file:
+                    file.write(files[path])
+                    file.flush()
+                    os.fsync(file.fileno())
         for path, draft in drafts.items():
-            draft.replace(path)
-    except (FileExistsError, NotADirectoryError):
-        raise InputError(f"{printable(str(path.parent))} is not a folder. Name one with --out.") from None
-    except OSError as error:
-        raise RunError(
-            f"Cannot write {printable(str(path))}: {error.strerror}. Fix the folder, or name another with --out."
-        ) from None
+            with storage_errors(path.parent):
+                draft.replace(path)
     finally:
         for draft in drafts.values():
             with contextlib.suppress(OSError):
                 draft.unlink()
+
+
+@contextlib.contextmanager
+def storage_errors(folder: Path) -> Iterator[None]:
+    where = printable(str(folder))
+    try:
+        yield
+    except (FileExistsError, NotADirectoryError):
+        raise InputError(f"{where} is not a folder. Name one with --out.") from None
+    except OSError as error:
+        raise RunError(
+            f"Cannot write to {where}: {error.strerror}. Fix that, or name another folder with --out."
+        ) from None
 
 
 def read_result(path: Path) -> Result:

@@ -11,8 +11,9 @@ import pandas as pd
 import sqlalchemy as sa
 
 from liftgate.encoding import read_text
+from liftgate.environment import with_environment
 from liftgate.errors import InputError, LiftgateError, RunError, located, missing_driver
-from liftgate.reading.placeholders import with_dates, with_environment
+from liftgate.reading.placeholders import with_dates
 from liftgate.reading.table import Table, frame_of
 
 _BATCH_ROWS = 50_000

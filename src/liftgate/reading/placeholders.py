@@ -1,15 +1,11 @@
-"""The run's date, its window and the environment, as a source's path or query names them."""
+"""The run's date and its window, as a source's path or query names them."""
 
-import os
 import re
 from datetime import date, datetime, time, timedelta
-from urllib.parse import quote
 
-from liftgate.errors import InputError
 from liftgate.schemas.options import Settings
 
 _DATED = re.compile(r"(?<!\$)\{(date|start|end|start_time|end_time|day)(?::([^{}]+))?\}")
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _DAY = timedelta(days=1)
 
 
@@ -40,17 +36,3 @@ def dated_paths(path: str, dates: dict[str, date]) -> list[str]:
     first, last = dates["start_time"], dates["end_time"] - timedelta(microseconds=1)
     days = map(date.fromordinal, range(first.toordinal(), last.toordinal() + 1))
     return list(dict.fromkeys(with_dates(path, {**dates, "day": day}) for day in days))
-
-
-def with_environment(text: str) -> str:
-    """${NAME} filled in. Only what opens the source sees this: reports show the source as it was written."""
-
-    def value(match: re.Match[str]) -> str:
-        if match[1] not in os.environ:
-            raise InputError(
-                f"the environment variable {match[1]} is not set. Set it, or write its value in."
-            )
-        is_credential = "://" in text[: match.start()] and "@" in text[match.end() :]
-        return quote(os.environ[match[1]], safe="") if is_credential else os.environ[match[1]]
-
-    return _VARIABLE.sub(value, text)

@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from liftgate.environment import with_environment
 from liftgate.errors import InputError, RunError, missing_driver
-from liftgate.reading.placeholders import with_environment
 from liftgate.text import listing, redacted
 
 STDIN = "-"

@@ -1,21 +1,16 @@
-"""The card's charts. Matplotlib draws the plot; the page sets the text around it, so it reads at any width."""
+"""The ROC and PR charts, for the card and for mail."""
 
 import io
-import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from markupsafe import Markup
-
+from liftgate.reporting.plots import COLOURS, dots, new_figure
 from liftgate.schemas.result import Confusion, Curve, Report
 from liftgate.text import number, rough_percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# The card's stylesheet has a variable of each name, with a value for light and one for dark.
-_COLOURS = {"accent": "#2557d6", "pass": "#0c7445", "muted": "#5b6472", "panel": "#fffffe", "ink": "#14181f"}
-_SIDE = 500
 Point = tuple[float, float]
 
 
@@ -34,6 +29,24 @@ class Chart:
     gate_slope: float | None = None
     """On ROC axes, points above a line of this slope meet the LR+ threshold."""
     top: float = 1.0
+
+    def draw(self, axes: "Axes") -> None:
+        """The lines and the point, with no text."""
+        if self.curve:
+            x, y, accent = self.curve.x, self.curve.y, COLOURS["accent"]
+            axes.fill_between(x, y, color=accent, alpha=0.1, linewidth=0)
+            axes.plot(x, y, color=accent, linewidth=2.25, solid_joinstyle="round", clip_on=False, zorder=4)
+        axes.plot((0, 1), self.no_skill, color=COLOURS["muted"], linewidth=1.5, dashes=(4, 3), zorder=3)
+        if self.gate_slope:
+            end = min(1, 1 / self.gate_slope)
+            line = (0, end), (0, end * self.gate_slope)
+            axes.plot(*line, color=COLOURS["pass"], linewidth=1.5, dashes=(1, 2.5))
+            if not self.curve:
+                axes.fill_between(*line, 1, color=COLOURS["pass"], alpha=0.1, linewidth=0)
+        if self.point:
+            dots(axes, [self.point], "panel", 15)
+            dots(axes, [self.point], "ink", 11)
+        axes.set(xlim=(0, 1), ylim=(0, self.top))
 
 
 def charts(report: Report) -> list[Chart]:
@@ -87,53 +100,22 @@ def _pr(curve: Curve, cells: Confusion, kind: str) -> Chart:
     )
 
 
-def draw(chart: Chart, axes: "Axes") -> None:
-    """The chart's lines and point, with no text."""
-    accent = _COLOURS["accent"]
-    if chart.curve:
-        x, y = chart.curve.x, chart.curve.y
-        axes.fill_between(x, y, color=accent, alpha=0.1, linewidth=0)
-        axes.plot(x, y, color=accent, linewidth=2.25, solid_joinstyle="round", clip_on=False, zorder=4)
-    axes.plot((0, 1), chart.no_skill, color=_COLOURS["muted"], linewidth=1.5, dashes=(4, 3), zorder=3)
-    if chart.gate_slope:
-        end = min(1, 1 / chart.gate_slope)
-        line = (0, end), (0, end * chart.gate_slope)
-        axes.plot(*line, color=_COLOURS["pass"], linewidth=1.5, dashes=(1, 2.5))
-        if not chart.curve:
-            axes.fill_between(*line, 1, color=_COLOURS["pass"], alpha=0.1, linewidth=0)
-    if chart.point:
-        # A stub with round ends, since a marker would turn oval when the page stretches the plot.
-        stub = (chart.point[0] - 1e-4, chart.point[0] + 1e-4), (chart.point[1],) * 2
-        for colour, size in (("panel", 15), ("ink", 11)):
-            axes.plot(*stub, color=_COLOURS[colour], lw=size, solid_capstyle="round", clip_on=False, zorder=5)
-    axes.set(xlim=(0, 1), ylim=(0, chart.top))
-
-
-def plot_svg(chart: Chart) -> Markup:
-    """The plot area as inline SVG that takes its colours and its size from the page."""
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    text = io.StringIO()
-    with matplotlib.rc_context():
-        # The host program's own style must not reach the card.
-        matplotlib.rcdefaults()
-        matplotlib.rcParams["svg.hashsalt"] = chart.title
-        figure = Figure((_SIDE / 72, _SIDE / 72))
-        axes = figure.add_axes((0, 0, 1, 1))
-        axes.set_axis_off()
-        draw(chart, axes)
-        figure.savefig(
-            text,
-            format="svg",
-            transparent=True,
-            metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")),
+def as_png(chart: Chart) -> bytes:
+    """The chart with its axes, in type large enough to survive a phone's width."""
+    image = io.BytesIO()
+    with new_figure(420, 300) as figure:
+        axes = figure.add_axes((0.165, 0.17, 0.78, 0.79))
+        chart.draw(axes)
+        quarters = [step / 4 for step in range(5)]
+        axes.set_xticks(quarters, [f"{step:.0%}" for step in quarters])
+        axes.set_yticks(
+            [chart.top * step for step in quarters], [f"{chart.top * step:.0%}" for step in quarters]
         )
-    shapes = text.getvalue().partition("<svg")[2].partition(">")[2]
-    shapes = re.sub(r'<style.*?</style>|(?<=<g) id="[^"]*"', "", shapes).replace("xlink:href", "href")
-    shapes = re.sub(r"\s+", " ", re.sub(r"(?<=\.\d\d)\d+", "", shapes))
-    for name, colour in _COLOURS.items():
-        shapes = shapes.replace(colour, f"var(--{name})")
-    return Markup(
-        f'<svg viewBox="0 0 {_SIDE} {_SIDE}" preserveAspectRatio="none" aria-hidden="true">{shapes}'
-    )
+        axes.set_xlabel(chart.x_label, color=COLOURS["muted"], size=13)
+        axes.set_ylabel(chart.y_label, color=COLOURS["muted"], size=13)
+        axes.tick_params(length=0, pad=7, labelsize=12, labelcolor=COLOURS["muted"])
+        axes.grid(color=COLOURS["line"])
+        axes.set_axisbelow(True)
+        axes.spines[:].set_color(COLOURS["line"])
+        figure.savefig(image, format="png", dpi=160)
+    return image.getvalue()

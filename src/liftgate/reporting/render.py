@@ -1,21 +1,28 @@
-"""The card, the Markdown summary and the JUnit file."""
+"""Filling the templates, with a user's overrides where there are any."""
 
+import base64
+import mimetypes
 import re
-from functools import cache
+import traceback
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader, PackageLoader, PrefixLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from liftgate import text
+from liftgate.errors import InputError
+from liftgate.reporting.plots import COLOURS, plot_svg
 from liftgate.schemas.options import CardSections
 from liftgate.schemas.result import Report
 
+_HEADLINES = ("accuracy", "precision", "recall", "pr_auc", "roc_auc")
 # Whatever could start emphasis, a link, a tag, a cell, a formula or a mention. An underscore inside a word cannot.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|#$~&@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
-def _as_markup_text(value: Any) -> Any:
+def _as_one_line(value: Any) -> Any:
     return text.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
@@ -30,49 +37,91 @@ def _as_markdown_text(value: Any) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text.printable(str(value)))
 
 
+def _as_data_url(folder: Path | None, name: str) -> str:
+    """A file beside the user's templates, such as a logo, in a form that keeps the card one file."""
+    content = base64.b64encode(Path(folder or "", name).read_bytes()).decode()
+    return f"data:{mimetypes.guess_type(name)[0] or 'application/octet-stream'};base64,{content}"
+
+
 @cache
-def _environment(is_markdown: bool) -> Environment:
+def _environment(kind: str, folder: Path | None) -> Environment:
     """Every value that a template prints is escaped for its format, so that none can be forgotten."""
+    own = PackageLoader("liftgate.templates", ".")
     environment = Environment(
-        loader=PackageLoader("liftgate.templates", "."),
-        autoescape=not is_markdown,
-        finalize=_as_markdown_text if is_markdown else _as_markup_text,
+        loader=ChoiceLoader(
+            [FileSystemLoader([folder] if folder else []), PrefixLoader({"liftgate": own}), own]
+        ),
+        autoescape=kind == "markup",
+        finalize=_as_markdown_text if kind == ".md" else _as_one_line,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    formats = (text.number, text.brief, text.percent, text.rough_percent, text.count, with_options)
+    formats = (
+        text.number,
+        text.brief,
+        text.percent,
+        text.rough_percent,
+        text.count,
+        text.moment,
+        with_options,
+    )
     environment.filters |= {function.__name__: function for function in formats}
+    environment.globals |= {"COLOURS": COLOURS, "sections": CardSections.model_fields}
+    environment.globals["data_url"] = partial(_as_data_url, folder)
     return environment
 
 
-def _render(template: str, report: Report) -> str:
-    context: dict[str, Any] = {"report": report, "sections": CardSections.model_fields}
+def render(template: str, report: Report, folder: Path | None = None, **context: Any) -> str:
+    """A template by name, from the user's folder if that has it."""
     if report.verdict != "error":
         # Loaded only for a verdict: "did not finish" has to be written before any slow import.
-        from liftgate.reporting import bars, charts
+        from liftgate.reporting import bars, charts, trends
         from liftgate.statistics.baselines import DUMMIES
         from liftgate.statistics.metrics import METRICS
+        from liftgate.statistics.rules import GATED
 
-        context |= {"METRICS": METRICS, "DUMMIES": DUMMIES, "digits_apart": text.digits_apart}
-        context |= {"charts": charts.charts, "plot_svg": charts.plot_svg, "ratio_bar": bars.ratio_bar}
-    return _environment(template.endswith(".md.j2")).get_template(template).render(context)
+        context |= {"METRICS": METRICS, "DUMMIES": DUMMIES, "GATED": GATED, "HEADLINES": _HEADLINES}
+        context |= {"charts": charts.charts, "trend": trends.trend, "plot_svg": plot_svg}
+        context |= {"ratio_bar": bars.ratio_bar, "digits_apart": text.digits_apart}
+    if folder and not any(folder.glob("*.j2")):
+        raise InputError(f"{folder} has no templates. Put a card.html.j2 in it, or check --templates.")
+    ending = Path(Path(template).stem).suffix
+    environment = _environment(
+        "markup" if ending in (".html", ".xml") else ending, folder and folder.resolve()
+    )
+    try:
+        return environment.get_template(template).render(context, report=report)
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [
+            frame for frame in frames if folder and Path(frame.filename).is_relative_to(folder.resolve())
+        ]
+        if not theirs:
+            raise
+        cause = (
+            "it extends itself; extend liftgate/" + template if isinstance(error, RecursionError) else error
+        )
+        raise InputError(
+            f"{theirs[-1].filename}, line {theirs[-1].lineno}: {cause}. Correct the template."
+        ) from None
 
 
-def render_card(report: Report) -> str:
-    return _render("card.html.j2", report)
+def render_card(report: Report, folder: Path | None = None) -> str:
+    return render("card.html.j2", report, folder)
 
 
-def render_summary(report: Report) -> str:
-    return _render("summary.md.j2", report)
+def render_summary(report: Report, folder: Path | None = None) -> str:
+    return render("summary.md.j2", report, folder)
 
 
-def render_files(report: Report) -> dict[str, str]:
-    """Each file of the output folder, by name."""
+def render_files(report: Report, folder: Path | None = None) -> dict[str, str]:
+    """Each file of the output folder, by name. An error uses no template of the user's, which may be its cause."""
+    folder = None if report.verdict == "error" else folder
     return {
-        "card.html": render_card(report),
-        "summary.md": render_summary(report),
-        "junit.xml": _render("junit.xml.j2", report),
+        "card.html": render_card(report, folder),
+        "summary.md": render_summary(report, folder),
+        "junit.xml": render("junit.xml.j2", report),
         "result.json": report.model_dump_json(indent=1) + "\n",
     }

@@ -14,6 +14,7 @@ from liftgate.text import brief, count, digits_apart, number, percent
 
 # Row counts with two significant digits, up to a billion: the answer is a forecast, and should look like one.
 _ROUND_SIZES = [lead * 10**power for power in range(8) for lead in range(10, 100)]
+GATED = ("lr_plus", "pr_auc_lift")
 
 
 def thresholds(counts: Counts, options: Options) -> dict[str, float]:
@@ -27,7 +28,7 @@ def thresholds(counts: Counts, options: Options) -> dict[str, float]:
             f"--min-lift {lift:g} cannot be reached: with {percent(counts.prevalence)} positives, a perfect "
             f"model has a lift of {brief(1 / counts.prevalence)}. Lower it, or leave it out for the default."
         )
-    return {"lr_plus": options.min_lr, "pr_auc_lift": lift}
+    return dict(zip(GATED, (options.min_lr, lift), strict=True))
 
 
 def _reaches(value: float, threshold: float) -> bool:

@@ -1,0 +1,122 @@
+"""A result beside the same model's earlier ones: the trend, what has moved, and the rule against a drop."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from liftgate.result import Result
+from liftgate.schemas.result import History, PastRun, Report, Rule, Standing
+from liftgate.statistics.change import drop_rule, prevalence_moved, score_shift
+from liftgate.statistics.metrics import METRICS
+from liftgate.statistics.rules import GATED, verdict_of
+from liftgate.text import count, joined, moment, number, percent, rough_percent
+
+TREND_RUNS = 60
+
+
+def with_history(
+    result: Result, earlier: Iterator[Result | None], runs: int, max_drop: float | None
+) -> Result:
+    """`earlier` yields the `runs` earlier results, newest first. Only as many are read as are needed."""
+    recent = list(islice(earlier, TREND_RUNS - 1))
+    result = with_drop_rules(result, chain(recent, earlier), max_drop)
+    readable = [run for run in recent if run]
+    notes = []
+    if len(readable) < len(recent):
+        notes.append(
+            f"Left out of the trend: {count(len(recent) - len(readable), 'stored run')} that cannot be opened."
+        )
+    last = next((run for run in readable if run.verdict != "error"), None)
+    unchanged_since = None
+    if last and result.verdict != "error":
+        if _same_input(result, last):
+            unchanged_since = (last.history and last.history.unchanged_since) or last.provenance.time
+        notes += _shifts(last, result)
+    history = History(
+        earlier_runs=runs,
+        change=_change(readable[0], result) if readable else "This is the first run of this model.",
+        unchanged_since=unchanged_since,
+        trend=[_past_run(run) for run in (*reversed(readable), result)],
+    )
+    return result.model_copy(update={"history": history, "notes": result.notes + notes})
+
+
+def with_drop_rules(result: Result, earlier: Iterable[Result | None], max_drop: float | None) -> Result:
+    if max_drop is None or result.verdict == "error":
+        return result
+    for run in earlier:
+        if run is None:
+            reason = "A stored run cannot be opened, and may be the last pass. Upgrade liftgate, or remove that run."
+            rules = [
+                Rule(metric=GATED[0], against="last_pass", threshold=0, status="inconclusive", reason=reason)
+            ]
+            break
+        if run.verdict == "pass":
+            when = moment(run.provenance.time)
+            found = (
+                drop_rule(name, run.metrics[name], result.metrics[name], max_drop, when) for name in GATED
+            )
+            rules = list(filter(None, found))
+            break
+    else:
+        note = "There is no earlier pass to measure a drop from."
+        return result.model_copy(update={"notes": [*result.notes, note]})
+    verdict = verdict_of(rule.status for rule in result.rules + rules)
+    needed = result.rows_needed if all(rule.status == "pass" for rule in rules) else None
+    return result.model_copy(
+        update={"verdict": verdict, "rules": result.rules + rules, "rows_needed": needed}
+    )
+
+
+def _same_input(now: Report, then: Report) -> bool:
+    """By what was judged and not by the file, which a new export or another row order would change."""
+    if now.scores or then.scores:
+        return all(getattr(now, key) == getattr(then, key) for key in ("rows", "positives", "scores")) and (
+            now.metrics["pr_auc"].value == then.metrics["pr_auc"].value
+        )
+    return now.confusion == then.confusion
+
+
+def _shifts(then: Report, now: Report) -> Iterator[str]:
+    if then.rows is None or now.rows is None or then.positives is None or now.positives is None:
+        return
+    if prevalence_moved((then.positives, then.rows), (now.positives, now.rows)):
+        yield (
+            f"The share of positives has moved from {percent(then.positives / then.rows)} to "
+            f"{percent(now.positives / now.rows)} since the last run. PR-AUC, lift and precision move with it."
+        )
+    if then.scores and now.scores and (shift := score_shift(then.scores, now.scores, (then.rows, now.rows))):
+        yield (
+            f"The scores have moved since the last run: some cutoff now flags {rough_percent(shift)} of all rows "
+            "more or fewer than it did."
+        )
+
+
+def _change(then: Report, now: Report) -> str:
+    lead = f"The last run, on {moment(then.provenance.time)}, was {'also ' * (then.verdict == now.verdict)}"
+    verdict = {"pass": "a pass", "fail": "a fail", "inconclusive": "inconclusive", "error": "an error"}[
+        then.verdict
+    ]
+    moves = []
+    for name in GATED:
+        before, after = (run.metrics[name].value if run.metrics else None for run in (then, now))
+        if before is not None and after is not None:
+            move = (
+                f"stayed at {number(after)}"
+                if before == after
+                else f"went from {number(before)} to {number(after)}"
+            )
+            moves.append(f"{METRICS[name].label} {move}")
+    return f"{lead}{verdict}." + (f" {joined(moves)}." if moves else "")
+
+
+def _past_run(run: Report) -> PastRun:
+    standings = {
+        rule.metric: Standing(
+            **run.metrics[rule.metric].model_dump(include={"value", "low", "high"}),
+            threshold=rule.threshold,
+            status=rule.status,
+        )
+        for rule in run.rules
+        if rule.against is None and run.metrics[rule.metric].value is not None
+    }
+    return PastRun(time=run.provenance.time, verdict=run.verdict, rules=standings)

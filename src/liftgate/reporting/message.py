@@ -1,0 +1,62 @@
+"""The report as an email, and as the short text of a chat message."""
+
+from email import policy
+from email.message import EmailMessage
+from email.utils import formatdate, make_msgid
+from pathlib import Path
+from typing import Any
+
+from liftgate.reporting.render import render, render_card
+from liftgate.schemas.result import Report
+from liftgate.text import printable
+
+
+def subject(report: Report) -> str:
+    asides = []
+    if (
+        report.history
+        and len(report.history.trend) > 1
+        and report.history.trend[-2].verdict != report.verdict
+    ):
+        asides.append(f"was {report.history.trend[-2].verdict}")
+    if report.history and report.history.unchanged_since:
+        asides.append("input unchanged")
+    # "=?" would start an encoded word, in which a name could hide anything.
+    name = printable(report.name).replace("=?", "= ?")
+    return f"{report.verdict.upper()}: {name}" + (f" ({', '.join(asides)})" if asides else "")
+
+
+def plain_text(report: Report, templates: Path | None = None) -> str:
+    return render("email.txt.j2", report, templates)
+
+
+def compose(
+    report: Report, sender: str, recipients: list[str], templates: Path | None = None
+) -> EmailMessage:
+    """Plain text and HTML as alternatives, the curve inside the HTML one, and the card attached."""
+    message = EmailMessage(policy.SMTP.clone(cte_type="7bit"))
+    message["Subject"] = f"[liftgate] {subject(report)}"
+    message["From"] = sender
+    if recipients:
+        message["To"] = ", ".join(recipients)
+    message["Date"] = formatdate(localtime=True)
+    # With no domain given, these would look up this machine's name and disclose it.
+    message["Message-ID"] = make_msgid(domain=message["From"].addresses[0].domain)
+    message["Auto-Submitted"] = "auto-generated"
+    image_id = make_msgid(domain="liftgate")
+
+    message.set_content(plain_text(report, templates))
+    message.add_alternative(
+        render("email.html.j2", report, templates, image_id=image_id.strip("<>")), subtype="html"
+    )
+    if report.verdict != "error":
+        from liftgate.reporting.charts import as_png, charts
+
+        html: Any = message.get_body(("html",))
+        for chart in charts(report)[:1]:
+            html.add_related(
+                as_png(chart), "image", "png", cid=image_id, filename="curve.png", disposition="inline"
+            )
+    card = render_card(report, templates).encode()
+    message.add_attachment(card, "text", "html", filename="card.html", params={"charset": "utf-8"})
+    return message

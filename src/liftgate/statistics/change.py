@@ -1,0 +1,67 @@
+"""Whether two runs differ by more than chance. Each is known only by its stored result."""
+
+import math
+
+import numpy as np
+
+from liftgate.schemas.result import Estimate, Rule, ScoreSketch, Status
+from liftgate.statistics.intervals import clopper_pearson
+from liftgate.statistics.metrics import METRICS
+from liftgate.statistics.tally import Ranking
+from liftgate.text import number, rough_percent
+
+_MARKS = 50
+# A move must be both beyond chance and large, or a daily report would cry wolf on small and on huge inputs alike.
+_TAIL = 0.005
+_LEAST_ODDS_RATIO = 1.25
+_LEAST_DISTANCE = 0.1
+
+
+def sketch(ranking: Ranking) -> ScoreSketch:
+    """The scores' cumulative distribution, to within 2% of rows."""
+    sides = [scores for scores in (ranking.positives, ranking.negatives) if len(scores)]
+    marks = np.unique(np.concatenate([s[np.linspace(0, len(s) - 1, _MARKS + 1).astype(int)] for s in sides]))
+    at_most = sum(np.searchsorted(scores, marks, side="right") for scores in sides)
+    return ScoreSketch(scores=marks.tolist(), shares=np.round(at_most / ranking.rows, 6).tolist())
+
+
+def score_shift(then: ScoreSketch, now: ScoreSketch, rows: tuple[int, int]) -> float | None:
+    """The Kolmogorov-Smirnov distance between two runs' scores, if they have moved."""
+    marks = np.union1d(then.scores, now.scores)
+    before, after = (np.r_[0, s.shares][np.searchsorted(s.scores, marks, side="right")] for s in (then, now))
+    distance = float(np.abs(before - after).max())
+    by_chance = math.sqrt(-math.log(_TAIL) / 2 * (1 / rows[0] + 1 / rows[1])) + 1 / _MARKS
+    return distance if distance > max(by_chance, _LEAST_DISTANCE) else None
+
+
+def prevalence_moved(then: tuple[int, int], now: tuple[int, int]) -> bool:
+    """Each is the positives and the rows of a run."""
+    (few, of_few), (many, of_many) = sorted((then, now), key=lambda run: run[0] / run[1])
+    is_large = many * (of_few - few) >= _LEAST_ODDS_RATIO * few * (of_many - many)
+    return (
+        is_large and clopper_pearson(few, of_few, 5 * _TAIL)[1] < clopper_pearson(many, of_many, 5 * _TAIL)[0]
+    )
+
+
+def drop_rule(name: str, then: Estimate, now: Estimate, max_drop: float, when: str) -> Rule | None:
+    """Fails when a drop of more than `max_drop` is beyond chance, and is inconclusive when it may be chance."""
+    if then.value is None or not then.low or now.value is None or now.high is None:
+        return None
+    reference = then.low if math.isinf(then.value) else then.value
+    threshold = reference * (1 - max_drop)
+    status: Status = "pass"
+    if now.value < threshold:
+        # The runs are independent, so their uncertainties add in squares on the log scale.
+        rise = math.log(now.high / now.value) if now.value else 0.0
+        highest = (now.value or now.high) * math.exp(math.hypot(rise, math.log(reference / then.low)))
+        status = "fail" if highest < threshold else "inconclusive"
+    outcome = {
+        "pass": "has not dropped by more than {}.",
+        "fail": "has dropped by more than {}, which chance does not explain.",
+        "inconclusive": "has dropped by more than {}, though chance could explain it.",
+    }[status].format(rough_percent(max_drop))
+    label = METRICS[name].label
+    reason = (
+        f"{label} {number(now.value)}, against {number(then.value)} at the last pass on {when}, {outcome}"
+    )
+    return Rule(metric=name, against="last_pass", threshold=threshold, status=status, reason=reason)
