@@ -40,7 +40,7 @@ class _GateFlow(Flow[..., Any]):
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """What Prefect stores of the parameters. The run itself gets them whole."""
-        return dict(without_secrets(super().serialize_parameters(parameters)))
+        return super().serialize_parameters(without_secrets(parameters))
 
     def with_options(self, **changes: Any) -> Flow[..., Any]:
         changed = super().with_options(**changes)
@@ -48,7 +48,7 @@ class _GateFlow(Flow[..., Any]):
         return changed
 
 
-@partial(_GateFlow, name="quality-gate", persist_result=False, retries=0)
+@partial(_GateFlow, name="quality-gate", persist_result=False, retries=0, validate_parameters=False)
 def quality_gate(source: str | Path | None = None, config: str | Path | None = None, **options: Any) -> Any:
     """Judge a model's predictions, write its card, and fail unless it passes. Returns the Result of a pass.
 

@@ -1,5 +1,6 @@
 """Every option, declared once for the command line, liftgate.toml and Python."""
 
+import re
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -12,6 +13,14 @@ from liftgate.schemas.delivery import Delivery, Schedule
 from liftgate.schemas.values import Amount, ClassName, Duration, Location, Moment, OneOrMore, Parameters, Zone
 
 Prose = Annotated[str, Field(max_length=5000)]
+
+
+def _fixed_folder(path: Path) -> Path:
+    if re.search(r"\{\w+(:.*)?\}", str(path)):
+        raise ValueError(
+            "it should be one fixed folder, with no dates or variables: runs/ in it keeps every run"
+        )
+    return path.expanduser()
 
 
 class CardSections(Strict):
@@ -126,7 +135,7 @@ class Locations(Strict):
         "1d", "The span from {start} to {end} in a path or query.", "SPAN", validate_default=True
     )
     sheet: str | None = option(None, "The sheet of a workbook, where several could be meant.", "NAME")
-    out: Annotated[Path, AfterValidator(Path.expanduser)] = option(
+    out: Annotated[Path, AfterValidator(_fixed_folder)] = option(
         Path("liftgate-out"), "The folder for the reports. Give each model its own.", "DIR"
     )
 
@@ -140,7 +149,7 @@ class Settings(Schedule, Delivery, TableOptions, Locations):
 
     max_drop: Amount | None = option(
         None,
-        "Fail a real drop of more than this share in LR+ or lift since the last pass.",
+        "Fail a real drop of more than this share in LR+ or ROC-AUC since the last pass.",
         "SHARE",
         ge=0,
         lt=1,

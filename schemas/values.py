@@ -16,14 +16,16 @@ def _class_name(value: object) -> object:
     return value if isinstance(value, list | tuple | set | dict) else str(value)
 
 
-def _not_a_switch(value: object) -> object:
+def _amount(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("it should be a number")
-    return value
+    return f"{value[:-1].strip()}e-2" if isinstance(value, str) and value.endswith("%") else value
 
 
 def _path_text(value: object) -> object:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError("it should be a path or a URL. To judge a table in memory, use liftgate.evaluate")
+    return os.fspath(value)
 
 
 def _duration(value: object) -> timedelta:
@@ -68,7 +70,7 @@ def _pairs(value: object) -> object:
 
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ClassName = Annotated[str, BeforeValidator(_class_name)]
-Amount = Annotated[float, BeforeValidator(_not_a_switch)]
+Amount = Annotated[float, BeforeValidator(_amount)]
 Location = Annotated[str, BeforeValidator(_path_text)]
 Duration = Annotated[timedelta, BeforeValidator(_duration), PlainSerializer(duration_text, when_used="json")]
 Moment = Annotated[datetime, BeforeValidator(_moment)]

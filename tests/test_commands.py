@@ -110,9 +110,20 @@ def test_bad_configuration_replaces_the_pass_in_its_own_folder(cli, line, messag
     assert_all_files_say("error", "model/reports")
 
 
-def test_a_mistyped_option_replaces_the_pass_in_the_named_folder(cli):
-    assert cli("check", write_csv(from_counts(*STRONG)), "--out", "here").code == 0
-    assert cli("check", "--bogus", "predictions.csv", "--out=here").code == 2
+@pytest.mark.parametrize(
+    "line",
+    [
+        "check --bogus p.csv --out=here",
+        "check p.csv --output here",
+        "chek p.csv --out here",
+        "--out here check p.csv",
+    ],
+)
+def test_a_mistyped_command_replaces_the_pass_in_the_named_folder(cli, line):
+    assert cli("check", write_csv(from_counts(*STRONG), "p.csv"), "--out", "here").code == 0
+    assert cli("history", "--bogus", "--out", "here").code == 2
+    assert_all_files_say("pass", "here")
+    assert cli(*line.split()).code == 2
     assert_all_files_say("error", "here")
 
 
@@ -121,7 +132,7 @@ def test_options_override_the_configuration(cli, encoding):
     config = f'source = "{write_csv(scored())}"\r\nname = "Modèle"\r\nmin-lr = 5000\r\ncutoff = 0.5\r\n'
     write(config.encode(encoding), "liftgate.toml")
     assert (cli("check").code, stored()["name"]) == (1, "Modèle")
-    assert cli("check", "--min-lr", "2", "--flag-rate", "0.3").code == 0
+    assert cli("check", "--min-lr", "2", "--flag-rate", "30%").code == 0
     assert stored()["decisions"]["source"] == "flag_rate"
 
 

@@ -34,6 +34,7 @@ FORMS = {
     "doubled line ends": CLEAN.replace("\n", "\r\r\n"),
     "no last line end": CLEAN.rstrip(),
     "title lines": f"Churn model, March, final\n\nExported by: us,,\n{CLEAN}",
+    "settings above the header": f"cutoff,0.5,\nrows,5,\nseed,1,\n{CLEAN}",
     "Excel's separator line": f"sep=;\n{EUROPEAN}",
     "empty rows": "\n".join([LINES[0], "", *LINES[1:3], ",,", "  ", *LINES[3:], ",,", ""]),
     "rows of separators": CLEAN + ",,\n,,\n",
@@ -75,6 +76,15 @@ DAMAGE = {
     "an unclosed quote on the last line": (CLEAN.replace(",e", ',"e'), r"never closed in 1 row \(line 6\)"),
     "two stray quotes": (CLEAN.replace(",b", ',"b').replace(",d", ',d"'), r"runs on .* \(line 3\)"),
     "two opening quotes": (CLEAN.replace(",b", ',"b').replace(",c", ',"c'), r"runs on .* \(line 3\)"),
+    "a quote cut off in text": (
+        CLEAN.replace(",b", ',"b, b').replace(",c", ',"c"'),
+        r"runs on .* \(line 3\)",
+    ),
+    "a header below rows": ("\n".join([*LINES[1:4], LINES[0], *LINES[4:]]), "rows of data above the header"),
+    "a later, wider header": (
+        f"{CLEAN}label,score,note,prediction\nother,0.1,f,other",
+        "header's 3 in 2 rows",
+    ),
     "a repeated name": (CLEAN.replace("note", "score"), '"score" is repeated'),
     "two usual names": (CLEAN.replace("note", "target"), '"label" and "target" could each be the label'),
     "values only in unused columns": (CLEAN + ",,f\n", r'"label" is missing in 1 row \(line 7\)'),

@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import httpx
+import pandas as pd
 import pytest
 from prefect import Flow, flow
 from prefect.settings import get_current_settings
@@ -166,3 +167,14 @@ def test_bad_options_raise_before_any_verdict():
     with pytest.raises(liftgate.InputError, match='Did you mean "min_lr"'):
         quality_gate(write_csv(from_counts(*STRONG)), min_lrr=3)
     assert stored()["verdict"] == "error"
+
+
+def test_a_table_given_to_the_flow_is_refused_and_not_stored():
+    table = {"label": [1, 0], "email": ["row@example.test", "b"]}
+    with prefect_api():
+        for given in ({"source": table}, {"labels": pd.DataFrame(table)}, {"y_true": table["email"]}):
+            with pytest.raises(liftgate.InputError):
+                quality_gate(**given)
+            assert "row@example" not in str(stored())
+    files = Path(os.environ["PREFECT_HOME"]).glob("prefect.db*")
+    assert not [path for path in files if b"row@example" in path.read_bytes()]

@@ -247,3 +247,10 @@ def test_polars_and_arrow_columns_are_arrays(convert):
 def test_a_lazy_table_is_refused_with_the_remedy():
     with pytest.raises(InputError, match="collect"):
         liftgate.evaluate(pl.from_pandas(FRAME).lazy())
+
+
+def test_a_key_that_only_late_json_lines_have_is_not_ignored():
+    lines = '{"label": 1, "score": 0.9}\n' * 50_000 + '{"label": 0, "score": 0.1, "prediction": 1}\n'
+    with pytest.raises(InputError, match="same keys"):
+        read(write(lines, "p.jsonl"))
+    assert len(read("p.jsonl", prediction="").positive) == 50_001

@@ -148,3 +148,8 @@ def test_a_float32_score_at_the_cutoff_is_flagged(lower):
 def test_a_cutoff_without_scores_is_an_error():
     with pytest.raises(liftgate.InputError, match="need scores"):
         liftgate.evaluate(**from_counts(*STRONG), cutoff=0.5)
+
+
+def test_only_a_pass_is_true():
+    results = [liftgate.evaluate(**from_counts(*cells)) for cells in (STRONG, ENGINE_HEALTH, (3, 1, 0, 2))]
+    assert list(map(bool, results)) == [True, False, False]

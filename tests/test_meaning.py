@@ -200,6 +200,7 @@ def test_the_callers_arrays_are_left_alone():
         ((LABELS, np.ones((5, 2))), r"\[:, 1\]"),
         ((pd.Series(LABELS), pd.Series(SCORES).sort_values()), "indexes of y_true and y_score differ"),
         ((LABELS, np.ma.masked_less(SCORES, 0.3)), "missing in 2 rows"),
+        ((pd.DataFrame(LABELS)[::-1], pd.Series(SCORES)), "indexes of y_true and y_score differ"),
         ((LABELS,), "nothing to judge"),
         (([], []), "no rows"),
         ((np.arange(20_000), np.zeros(20_000)), "more than 10,000 different values"),
@@ -208,3 +209,18 @@ def test_the_callers_arrays_are_left_alone():
 def test_python_refuses_what_it_cannot_pair_up(arguments, message):
     with pytest.raises(InputError, match=message):
         liftgate.evaluate(*arguments)
+
+
+@pytest.mark.parametrize("option", ["drop_missing", "allow_unlabelled"])
+def test_na_is_missing_beside_many_classes_once_missing_values_are_expected(evaluate, option):
+    assert evaluate(["cat", "dog", "fox", "NA"], [4, 3, 2, 1], positive="cat", **{option: True}).rows == 3
+
+
+def test_a_nan_in_a_list_of_words_is_missing():
+    with pytest.raises(InputError, match="missing in 1 row"):
+        liftgate.evaluate(["cat", "dog", "fox", np.nan], [4, 3, 2, 1], positive="cat")
+
+
+def test_a_header_among_the_rows_is_named():
+    with pytest.raises(InputError, match="header is repeated"):
+        judge(write("label,prediction\n1,1\n0,0\n" * 2), positive=1)

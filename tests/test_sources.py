@@ -232,23 +232,6 @@ def test_the_password_can_come_from_the_environment(database, cli, monkeypatch):
     assert cli("check", database.replace(PASSWORD, "${SECRET}")).code == 0
 
 
-def test_sqlite_compares_dates_as_it_stores_them():
-    with closing(sqlite3.connect("log.db")) as connection:
-        days = [
-            "2027-01-01",
-            "2027-01-01 08:00:00",
-            "2027-01-01T23:59:59",
-            "2027-01-02",
-            "2026-12-31 23:59:59",
-        ]
-        pd.DataFrame({"label": LABELS, "score": SCORES, "at": days}).to_sql("log", connection)
-    query = "select * from log where at >= :start and at < :end"
-    assert read("sqlite:///log.db", query=query, date="2027-01-02").score.tolist() == SCORES[:3]
-    with pytest.raises(InputError, match="no such database file"):
-        read("sqlite:///other.db", query=query)
-    assert not Path("other.db").exists()
-
-
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
@@ -257,6 +240,7 @@ def test_sqlite_compares_dates_as_it_stores_them():
         ("https://token@host/p.csv", "https://***@host/p.csv"),
         ("mssql:///?odbc_connect=PWD%3Dx: failed", "mssql:///?***: failed"),
         ("postgresql://me:${SECRET}@db/x", "postgresql://me:${SECRET}@db/x"),
+        ("https://host/p.csv?token", "https://host/p.csv?***"),
         ("s3://models/part-?.csv", "s3://models/part-?.csv"),
     ],
 )
@@ -266,3 +250,72 @@ def test_redaction(text, shown):
 
 def test_a_mistyped_command_does_not_echo_a_password(cli):
     assert_password_is_nowhere(cli("check", "p.csv", f"postgresql://me:{PASSWORD}@127.0.0.1/x"))
+
+
+@pytest.fixture
+def log():
+    times = ["2027-01-01", "2027-01-01 08:00:00", "2027-01-01T23:59:59", "2027-01-02", "2026-12-31T23:59:59"]
+    with closing(sqlite3.connect("log.db")) as connection:
+        pd.DataFrame({"label": LABELS, "score": SCORES, "at": times}).to_sql("log", connection)
+    return "sqlite:///log.db"
+
+
+def test_sqlite_compares_dates_and_times_rightly_or_not_at_all(log):
+    def scores(condition, **options):
+        return read(
+            log, query=f"select * from log where {condition}", date="2027-01-02", **options
+        ).score.tolist()
+
+    assert scores("at >= :start and at < :end") == SCORES[:3]
+    assert scores("datetime(at) >= :start_time and datetime(at) < :end_time") == SCORES[:3]
+    assert scores("datetime(at) >= :start and datetime(at) < :end", window="18h") == SCORES[1:3]
+    with pytest.raises(InputError, match=r"datetime\(at\) >= :start_time"):
+        scores("at >= :start_time and at < :end_time")
+
+
+@pytest.mark.parametrize(
+    "query", ["drop table log", "with x as (select 1) delete from log returning label, score"]
+)
+def test_sqlite_is_never_changed(log, query):
+    with pytest.raises(InputError, match="one SELECT"):
+        read(log, query=query)
+    assert len(read(log, query="-- All of it.\nselect * from log").positive) == 5
+
+
+def test_a_sqlite_file_is_found_beside_the_configuration_and_never_created(log, cli):
+    Path("gate").mkdir()
+    config = write(f'source = "{log}"\nquery = "select * from log"\n', "gate/liftgate.toml")
+    assert "no such database file" in cli("check", "--config", config).err
+    assert "sqlite:///" in cli("check", "log.db").err
+    assert not Path("gate/log.db").exists()
+    Path("log.db").rename("gate/log.db")
+    assert cli("check", "--config", config).result["rows"] == 5
+
+
+@pytest.mark.parametrize("options", [{"window": "7d"}, {"param": {"model": "v7"}}])
+def test_an_option_that_would_narrow_nothing_is_an_error(options):
+    with pytest.raises(InputError, match=f"--{next(iter(options))}"):
+        read(write_csv(FRAME), **options)
+
+
+@pytest.mark.parametrize("source", ["parts", "parts/**/*.csv"])
+def test_linked_folders_and_parts_in_the_output_folder_are_read(source):
+    write_parts(".", ["parts/a/p.csv", "parts/b/p.csv", "elsewhere/p.csv"])
+    Path("parts/c").symlink_to("../elsewhere")
+    assert np.array_equal(read(source, out="parts/b").score, FRAME.y_score)
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "host=127.0.0.1 user=me password={}",
+        "postgresql:/me:{}@127.0.0.1/ml",
+        "me:{}@127.0.0.1/ml",
+        "DRIVER=x;SERVER=127.0.0.1;UID=me;PWD={};",
+        "jdbc:sqlserver://127.0.0.1;user=me;password={}",
+    ],
+)
+def test_a_connection_string_that_is_no_url_keeps_its_password_too(cli, address):
+    outcome = cli("check", address.format(PASSWORD), "--query", "select 1")
+    assert (outcome.code, "needs a database URL, such as" in outcome.err) == (2, True)
+    assert_password_is_nowhere(outcome)

@@ -5,7 +5,7 @@ from itertools import chain, islice
 
 from liftgate.result import Result
 from liftgate.schemas.result import History, PastRun, Report, Rule, Standing
-from liftgate.statistics.change import drop_rule, prevalence_moved, score_shift
+from liftgate.statistics.change import WATCHED_FOR_DROPS, drop_rule, prevalence_moved, score_shift
 from liftgate.statistics.metrics import METRICS
 from liftgate.statistics.rules import GATED, verdict_of
 from liftgate.text import count, joined, moment, number, percent, rough_percent
@@ -19,7 +19,7 @@ def with_history(
     """`earlier` yields the `runs` earlier results, newest first. Only as many are read as are needed."""
     recent = list(islice(earlier, TREND_RUNS - 1))
     result = with_drop_rules(result, chain(recent, earlier), max_drop)
-    readable = [run for run in recent if run]
+    readable = [run for run in recent if run is not None]
     notes = []
     if len(readable) < len(recent):
         notes.append(
@@ -27,7 +27,7 @@ def with_history(
         )
     last = next((run for run in readable if run.verdict != "error"), None)
     unchanged_since = None
-    if last and result.verdict != "error":
+    if last is not None and result.verdict != "error":
         if _same_input(result, last):
             unchanged_since = (last.history and last.history.unchanged_since) or last.provenance.time
         notes += _shifts(last, result)
@@ -53,7 +53,8 @@ def with_drop_rules(result: Result, earlier: Iterable[Result | None], max_drop: 
         if run.verdict == "pass":
             when = moment(run.provenance.time)
             found = (
-                drop_rule(name, run.metrics[name], result.metrics[name], max_drop, when) for name in GATED
+                drop_rule(name, run.metrics[name], result.metrics[name], max_drop, when)
+                for name in WATCHED_FOR_DROPS
             )
             rules = list(filter(None, found))
             break

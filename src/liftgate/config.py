@@ -5,6 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,6 +23,9 @@ from liftgate.text import listing, printable, quoted, redacted, suggestion
 DEFAULT_CONFIG = Path("liftgate.toml")
 # A choice made by the caller replaces the file's other way of making it.
 _RIVALS = {"cutoff": "flag_rate", "flag_rate": "cutoff", "cron": "interval", "interval": "cron"}
+
+# What other tools call an option.
+_KNOWN_AS = {"pos_label": "positive", "threshold": "cutoff", "file": "source", "output": "out"}
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -85,6 +89,12 @@ def _with_smtp_environment(values: dict[str, Any]) -> dict[str, Any]:
 
 def without_secrets(value: Any, key: str = "") -> Any:
     """Options as they may be stored. A notification URL is a secret throughout, unless it only names a variable."""
+    is_plain = value is None or isinstance(value, str | int | float | os.PathLike | date | timedelta)
+    if not is_plain and (key in ("source", "labels", "config") or not isinstance(value, dict | list | tuple)):
+        # Most likely a table of rows, given where its location belongs.
+        return f"<{type(value).__name__}>"
+    if key == "options":
+        value = {name: inner if name in Settings.model_fields else "***" for name, inner in value.items()}
     if isinstance(value, dict):
         return {name: without_secrets(inner, name) for name, inner in value.items()}
     if isinstance(value, list | tuple):
@@ -114,6 +124,9 @@ def _from_toml(text: str, path: Path) -> dict[str, Any]:
         raise InputError(f"{quoted(twice[0])} is set twice, with dashes and with underscores. Keep one.")
     for key in relative_paths(values):
         values[key] = str(path.parent / values[key])
+    for key in ("source", "labels"):
+        if database := re.fullmatch(r"sqlite:///(?!file:|\$\{)([^/].*)", str(values.get(key))):
+            values[key] = f"sqlite:///{path.parent / database[1]}"
     return values
 
 
@@ -151,7 +164,7 @@ def _describe(error: ErrorDetails, model: type[BaseModel], origins: Mapping[str,
             hint = f" Move it above the [{place[0]}] line."
         else:
             hint = (
-                suggestion(place[-1], known.model_fields)
+                suggestion(_KNOWN_AS.get(place[-1], place[-1]), known.model_fields)
                 or f" The options are {listing(known.model_fields, 99)}."
             )
         return f"{origin}{quoted(name)} is not an option.{hint}"

@@ -13,7 +13,9 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 def encoding_of(data: bytes) -> str:
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1000, preemptive_behaviour=False)
     if not matches:
-        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        raise InputError(
+            "it is not text in UTF-8, UTF-16 or Windows-1252, nor a format that liftgate reads. Save it as CSV."
+        )
     return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 

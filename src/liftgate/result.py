@@ -25,6 +25,10 @@ class Result(Report):
         if self.verdict != "pass":
             raise GateError(self)
 
+    def __bool__(self) -> bool:
+        """True for a pass alone, so that `if result:` cannot ship a failed model."""
+        return self.verdict == "pass"
+
     def __repr__(self) -> str:
         return f"<liftgate.Result {self.name!r}: {self.verdict}>"
 

@@ -9,9 +9,14 @@ from datetime import UTC, datetime
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
-# Up to the last @, since people leave @ and / in a password unescaped. A token alone can stand for the user, too.
-_PASSWORD = re.compile(r"(://[^\s:/]*:(?!\$\{\w+\}@)|https?://(?=[^\s:/]*@))(?:\S*|[^@\n]*)@")
-_QUERY = re.compile(r"(://[^\s?]*)\?[^\s=]*=\S*?(?=[:.,)\"']*(?:\s|$))")
+# Each finds what comes before a secret, and the secret. A URL's password runs to the last @, since people leave
+# @, / and spaces in it unescaped; and a connection string that is mistyped holds a password all the same.
+_SECRETS = (
+    r"(:/{1,2}[^\s:/;]*:(?!\$\{\w+\}@)|^[\w.-]{2,}:(?![/ ])|https?://(?=[^\s:/]*@))(?:\S*|(?:\S+ ){1,3}\S*)(?=@)",
+    r"(https?://[^\s?]*\?|://[^\s?]*\?(?=[^\s=]*=))\S+?(?=[:.,)\"']*(?:\s|$))",
+    r"(?i)(\b(?:password|passwd|pwd|secret|token) *= *(?!\$\{))"
+    r"(?:'[^']*'|\{[^}]*\}|[^\s;&]+?(?=[;&]|[:.,)\"]*(?:\s|$)))",
+)
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -67,7 +72,9 @@ def printable(text: str) -> str:
 
 def redacted(text: str) -> str:
     """`text` without the passwords of its URLs, or their queries, in which signed links keep theirs."""
-    return _QUERY.sub(r"\1?***", _PASSWORD.sub(r"\1***@", text))
+    for secret in _SECRETS:
+        text = re.sub(secret, r"\1***", text)
+    return text
 
 
 def quoted(text: str, limit: int = 60) -> str:

@@ -1,6 +1,7 @@
 """The commands, and the exit code that each outcome gets."""
 
 import contextlib
+import difflib
 import gc
 import io
 import logging
@@ -43,21 +44,6 @@ def liftgate() -> None:
     """
 
 
-class _GateCommand(click.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """A mistyped command line is bad configuration too, and must not leave an earlier pass behind."""
-        try:
-            return super().parse_args(ctx, list(args))
-        except click.UsageError as error:
-            places: list[click.Parameter] = [click.Option(["--out"]), click.Option(["--config"])]
-            found = click.Command(None, params=places).make_context(
-                None, args, resilient_parsing=True, ignore_unknown_options=True, help_option_names=[]
-            )
-            settings = salvaged_settings(found.params["config"], found.params)
-            write_reports(runs.error_result(runs.model_name(settings), error.format_message()), settings.out)
-            raise
-
-
 def _gate_command(function: Callable[..., int]) -> click.Command:
     params = [
         click.Argument(["source"], metavar="[FILE]", required=False),
@@ -65,7 +51,7 @@ def _gate_command(function: Callable[..., int]) -> click.Command:
         *settings_options(),
         _VERBOSE,
     ]
-    return liftgate.command(cls=_GateCommand, params=params)(function)
+    return liftgate.command(params=params)(function)
 
 
 @_gate_command
@@ -243,7 +229,26 @@ def _dispatch() -> int:
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.UsageError as error:
+        _withdraw_after_typo(error)
         shown = io.StringIO()
         error.show(shown)
         click.echo(redacted(shown.getvalue()), err=True, nl=False)
         return EXIT_CODES["error"]
+
+
+def _withdraw_after_typo(error: click.UsageError) -> None:
+    """A mistyped command line is bad configuration too, and must not leave an earlier pass behind."""
+    command = error.ctx and error.ctx.command
+    if command not in (run, check, liftgate, None) or not sys.argv[1:]:
+        return
+    args = sys.argv[1:]
+    if isinstance(error, click.NoSuchOption):
+        meant = difflib.get_close_matches(error.option_name, ["--out", "--config"], n=1, cutoff=0.7)
+        args = [arg.replace(error.option_name, meant[0], 1) for arg in args] if meant else args
+    places: list[click.Parameter] = [click.Option(["--out"]), click.Option(["--config"])]
+    found = click.Command(None, params=places).make_context(
+        None, args, resilient_parsing=True, ignore_unknown_options=True, help_option_names=[]
+    )
+    settings = salvaged_settings(found.params["config"], found.params)
+    if command is not liftgate or settings.out.exists():
+        write_reports(runs.error_result(runs.model_name(settings), error.format_message()), settings.out)

@@ -20,7 +20,7 @@ def show_history(out: Path, name: str | None, limit: int) -> None:
     for model, folders in listed:
         shown = folders[: limit or None]
         results = list(read_runs(shown))
-        title = next((result.name for result in results if result), model.name)
+        title = next((result.name for result in results if result is not None), model.name)
         extent = (
             count(len(folders), "run") if shown == folders else f"the last {limit} of {len(folders):,} runs"
         )

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,8 @@ def write_config(path: Path, force: bool, given: dict[str, Any]) -> None:
     for key in relative_paths(given):
         values[key] = Path(os.path.relpath(given[key], path.parent)).as_posix()
     for key in {"source", "labels"} & set(values):
+        if (database := re.fullmatch("sqlite:///([^/].*)", values[key])) and path.parent != Path():
+            values[key] = f"sqlite:///{Path(database[1]).resolve()}"
         if (hidden := redacted(values[key])) != values[key]:
             variable = f"LIFTGATE_{key.upper()}"
             values[key] = f"${{{variable}}}"

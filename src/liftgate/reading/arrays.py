@@ -15,7 +15,9 @@ from liftgate.text import joined
 
 def open_arrays(arrays: dict[str, Any]) -> Table:
     """Arrays, lists or Series as the columns of one table, paired by position."""
-    indexed = {name: values.index for name, values in arrays.items() if isinstance(values, pd.Series)}
+    indexed = {
+        name: values.index for name, values in arrays.items() if isinstance(values, pd.Series | pd.DataFrame)
+    }
     columns = {name: _series(values, name) for name, values in arrays.items()}
     if len(set(map(len, columns.values()))) > 1:
         sizes = joined([f"{name} has {len(values):,}" for name, values in columns.items()])
@@ -41,7 +43,7 @@ def open_table(table: Any) -> Table:
     if isinstance(table, pd.DataFrame):
         named = [name for name in table.index.names if name is not None and name not in table.columns]
         return _open_frame(table.reset_index(named) if named else table)
-    if not hasattr(type(table), "__arrow_c_stream__"):
+    if not (is_table(table) and hasattr(type(table), "__arrow_c_stream__")):
         raise InputError(
             f"A {type(table).__name__} cannot be read. Give a pandas, Polars or Arrow table; collect a lazy one."
         )
@@ -61,7 +63,13 @@ def _open_frame(frame: pd.DataFrame) -> Table:
 def _series(values: Any, name: str) -> "pd.Series[Any]":
     if not isinstance(values, pd.Series | pd.api.extensions.ExtensionArray):
         try:
-            values = np.asanyarray(values)
+            array = np.asanyarray(values)
+            # NumPy would turn a NaN among text into the word "nan".
+            values = (
+                np.array(values, object)
+                if array.dtype.kind == "U" and isinstance(values, list | tuple)
+                else array
+            )
         except ValueError:
             raise InputError(f"{name} holds sequences of unequal length. Give one value per row.") from None
         if values.ndim == 2 and values.shape[1] == 1:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from liftgate.errors import InputError
 from liftgate.schemas.labels import MISSING_WORDS, class_key, spelling
+from liftgate.schemas.options import Options
 from liftgate.statistics.tally import Mask
 from liftgate.text import listing, quoted
 
@@ -61,6 +62,13 @@ def refuse_many_classes(found: int, column: str, role: str) -> None:
         )
 
 
+def refuse_header(classes: dict[str, Classes], columns: dict[str, str]) -> None:
+    if "prediction" in columns and all(class_key(columns[role]) in known for role, known in classes.items()):
+        raise InputError(
+            "the header is repeated among the rows. Remove it, or give the files as a folder of parts."
+        )
+
+
 def refuse_ids(labels: Classes, rows: int, column: str) -> None:
     if len(labels) > max(5 * _FEW, rows / 2):
         raise InputError(
@@ -69,7 +77,7 @@ def refuse_ids(labels: Classes, rows: int, column: str) -> None:
         )
 
 
-def collect_classes(spellings: Iterable[str], na_is_class: bool) -> Classes:
+def collect_classes(spellings: Iterable[str], options: Options) -> Classes:
     """The classes among these spellings. A key that is left out stands for a missing value."""
     classes: Classes = {}
     for text in spellings:
@@ -80,8 +88,10 @@ def collect_classes(spellings: Iterable[str], na_is_class: bool) -> Classes:
         if classes.keys() - MISSING_WORDS - {"none"} <= {*_TRUTH, "-1"}
         else MISSING_WORDS
     )
-    # Beside three or more others, as in None, NA, Mild and Severe, such a word is likely a class.
-    if na_is_class or len(classes.keys() - words) > 2:
+    # Beside three or more others, as in None, NA, Mild and Severe, such a word is likely a class,
+    # unless the user has said to expect missing values.
+    expects_missing = options.drop_missing or options.allow_unlabelled
+    if options.na_is_class or (len(classes.keys() - words) > 2 and not expects_missing):
         return classes
     return {key: text for key, text in classes.items() if key not in words}
 

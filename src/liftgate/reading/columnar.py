@@ -86,6 +86,8 @@ def arrow_frames(batches: Iterable[Any], names: dict[str, str], first: int = 1) 
 def _series(column: Any, name: str, role: str) -> Any:
     if pa.types.is_nested(column.type) and role in ("label", "score", "prediction"):
         raise InputError(f"{quoted(name)} holds lists or records. Export one value for each row.")
+    if role == "id" and (pa.types.is_binary(column.type) or pa.types.is_fixed_size_binary(column.type)):
+        return column.to_pandas().map(bytes.hex, na_action="ignore")
     if pa.types.is_decimal(column.type) or pa.types.is_string_view(column.type):
         column = column.cast(pa.string())
     return column.to_pandas(integer_object_nulls=True)

@@ -16,6 +16,7 @@ USUAL_NAMES = {
     "prediction": ("y_pred", "prediction", "predicted", "pred", "predicted_label", "prediction_label"),
 }
 HEADER_SEARCH_ROWS = 100
+NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?%?\s*")
 MAX_COLUMNS = 50_000
 
 Wanted = dict[str, str | None]
@@ -62,11 +63,35 @@ def best_header(rows: Sequence[Sequence[str]], wanted: Wanted) -> tuple[int, int
     roles = [_keys(role, given) for role, given in wanted.items()]
     named = [sum(not keys.isdisjoint(cells) for keys in roles) for cells in (set(map(_key, r)) for r in rows)]
     if any(named):
-        return max(named), named.index(max(named))
+        # The first that could be a header: a later, wider one must not turn the rows before it into titles.
+        return max(named), next(place for place, found in enumerate(named) if found >= min(max(named), 2))
     # With no name to go by, titles are the rows that are narrower than most.
     widths = [sum(1 for cell in row if cell.strip()) for row in rows]
     usual = max(filter(None, widths), key=widths.count, default=0)
     return 0, next((place for place, width in enumerate(widths) if width >= max(usual - 1, min(usual, 2))), 0)
+
+
+def refuse_rows_above(rows: Sequence[Sequence[str]], place: int, wanted: Wanted) -> None:
+    """What stands above the header is skipped as titles, so none of it may be a row of the table."""
+    header = rows[place]
+    found = {
+        role: i
+        for role, given in wanted.items()
+        for i, name in enumerate(header)
+        if _key(name) in _keys(role, given)
+    }
+    column = found.get("label", found.get("prediction"))
+    above, below = (
+        [row for row in part if len(row) == len(header)] for part in (rows[:place], rows[place + 1 :])
+    )
+    if column is not None and below:
+        is_data = not ({row[column] for row in below} - {""}).isdisjoint(row[column] for row in above)
+    else:
+        is_data = any(all(row) and NUMBER.fullmatch(row[i]) for row in above for i in found.values())
+    if is_data:
+        raise InputError(
+            f"there are rows of data above the header, which is row {place + 1}. Move it to the top."
+        )
 
 
 def find_columns(header: list[str], wanted: Wanted) -> dict[str, int]:
@@ -92,7 +117,11 @@ def find_columns(header: list[str], wanted: Wanted) -> dict[str, int]:
             hint = suggestion(given, header) or " Check its spelling."
             raise _not_found(f"there is no column {quoted(given)} for --{role}.{hint}", header)
         elif role == "label":
-            raise _not_found("no column has a usual name for the labels. Name it with --label.", header, role)
+            raise _not_found(
+                f"no {'other ' * bool(places)}column has a usual name for the labels. Name it with --label.",
+                header,
+                role,
+            )
     if wanted.keys() != {"label", "id"} and not places.keys() & {"score", "prediction"}:
         raise _not_found(
             "no column has a usual name for scores or predictions. Name one with --score or --prediction.",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from liftgate.reading.table import Table, frame_of
 
 _BATCH_ROWS = 50_000
 _DRIVERS = {"psycopg": '"psycopg[binary]"', "psycopg2": "psycopg2-binary", "MySQLdb": "mysqlclient"}
+_READS = re.compile(r"(\s|\(|--.*\n|/\*(?s:.*?)\*/)*+(select|with|values|table|from)\b", re.IGNORECASE)
 _REFUSED = re.compile("password|authenticat|denied|does not exist|unknown database", re.IGNORECASE)
 
 
@@ -31,6 +32,8 @@ def query_text(query: str) -> str:
 def bound_values(query: str, dates: dict[str, date], given: dict[str, Any]) -> dict[str, Any]:
     """The value of each :name in the query."""
     known = dates | {name: with_dates(v, dates) if isinstance(v, str) else v for name, v in given.items()}
+    if not _READS.match(query):
+        raise InputError("the query must be one SELECT. liftgate never changes a database.")
     names = sa.text(query).compile().params
     if unknown := [name for name in names if name not in known]:
         raise InputError(
@@ -56,6 +59,11 @@ def open_query(source: str, query: str, values: dict[str, Any]) -> Iterator[Tabl
                 kind, "cannot connect to the database. Check the URL and the server.", error, engine
             ) from None
         try:
+            if engine.name == "sqlite":
+                connection.exec_driver_sql("pragma query_only = on")
+                values = _for_sqlite(query, values)
+            elif engine.name == "postgresql":
+                connection.execution_options(postgresql_readonly=True)
             statement = sa.text(query).bindparams(
                 *(sa.bindparam(name, value) for name, value in values.items())
             )
@@ -69,6 +77,18 @@ def open_query(source: str, query: str, values: dict[str, Any]) -> Iterator[Tabl
             raise _failure(
                 InputError, "the query failed. Correct it: it must be one SELECT.", error, engine
             ) from None
+
+
+def _for_sqlite(query: str, values: dict[str, Any]) -> dict[str, Any]:
+    """SQLite compares times as text, so both sides must be spelled as its datetime() spells them."""
+    times = {name: value for name, value in values.items() if isinstance(value, datetime)}
+    if times and not re.search(r"\b(datetime|julianday|unixepoch)\s*\(\s*[^:\s]", query, re.IGNORECASE):
+        raise InputError(
+            "SQLite compares times as text, which picks the wrong rows unless they are spelled alike. "
+            f"Wrap the column in datetime(), as in: datetime(at) >= :{next(iter(times))}"
+        )
+    in_utc = {name: time.astimezone(UTC) if time.tzinfo else time for name, time in times.items()}
+    return values | {name: f"{time:%Y-%m-%d %H:%M:%S}" for name, time in in_utc.items()}
 
 
 def _engine(address: str) -> sa.Engine:
@@ -91,7 +111,7 @@ def _engine(address: str) -> sa.Engine:
             "SQLAlchemy does not know this kind of database. Check the URL, or install its dialect."
         ) from None
     except (sa.exc.ArgumentError, ValueError):
-        raise InputError("a query needs a database URL, such as postgresql://user@host/name.") from None
+        raise InputError("a query needs a database URL, such as postgresql://host/name.") from None
 
 
 def _failure(kind: type[LiftgateError], message: str, error: Exception, engine: sa.Engine) -> LiftgateError:

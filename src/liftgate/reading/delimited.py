@@ -7,7 +7,6 @@ rows that follow a stray quote without a word.
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -20,14 +19,13 @@ from pyarrow import csv as arrow_csv
 
 from liftgate.errors import InputError
 from liftgate.reading.blocks import MAX_LINE_BYTES, count_lines, line_blocks
-from liftgate.reading.columns import HEADER_SEARCH_ROWS, Wanted, best_header
+from liftgate.reading.columns import HEADER_SEARCH_ROWS, NUMBER, Wanted, best_header, refuse_rows_above
 from liftgate.reading.numbers import NumberStyle
 from liftgate.reading.prefetch import ahead
 from liftgate.reading.problems import Problems
 from liftgate.reading.table import Table
 
 _SEPARATORS = ",;\t|"
-_NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?%?\s*")
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _QUOTE_REMEDY = 'Close the quote, or remove it. A quote inside a quoted value is written twice: "".'
 
@@ -56,11 +54,12 @@ def _find_header(head: list[str], wanted: Wanted) -> tuple[str, list[str], int]:
     choices = []
     for separator in _SEPARATORS:
         reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
-        rows = [(row, reader.line_num) for row in reader]
-        named, place = best_header([row for row, _ in rows], wanted)
-        header, used = rows[place]
-        choices.append(((named, len(header)), (separator, [name.strip() for name in header], used)))
-    return max(choices, key=lambda choice: choice[0])[1]
+        rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
+        named, place = best_header(rows, wanted)
+        choices.append((named, len(rows[place]), separator, rows, place, ends[place]))
+    _, _, separator, rows, place, used = max(choices, key=lambda choice: choice[:2])
+    refuse_rows_above(rows, place, wanted)
+    return separator, [name.strip() for name in rows[place]], used
 
 
 def _read(
@@ -188,22 +187,28 @@ def _walk(block: bytes, layout: _Layout, line: int, problems: Problems) -> tuple
             "Give each row one value per column, and quote values that hold the separator or a line break."
         )
         problems.add(f"the number of values is not the header's {layout.width}", remedy, len(ragged), ragged)
-    labels = set(cells.get(_class_role(layout), ()))
+    known = {role: set(cells[role]) for role in cells.keys() & {"label", "prediction"}}
     for first, end in spans:
-        if sum(_looks_like_row(text, layout, labels) for text in lines[first:end]) > 1:
+        if sum(_looks_like_row(text, layout, known) for text in lines[first:end]) > 1:
             problems.add("a quote runs on over other rows", _QUOTE_REMEDY, 1, [line + first])
     frame = pd.DataFrame(cells, index=np.array(starts, int), dtype="string")
     return frame, start, "".join(lines[start:]).encode()
 
 
-def _class_role(layout: _Layout) -> str:
-    return "label" if "label" in layout.places else "prediction"
+def _looks_like_row(text: str, layout: _Layout, known: dict[str, set[str]]) -> bool:
+    """Whether a line inside a quoted value would be a row of this table by itself.
 
-
-def _looks_like_row(text: str, layout: _Layout, labels: set[str]) -> bool:
-    """Whether a line inside a quoted value would be a row of this table by itself."""
+    Its free text may hold separators, so each cell is sought counting from either end.
+    """
     cells = text.rstrip("\r\n").replace('"', "").split(layout.separator)
-    if len(cells) != layout.width:
-        return False
-    found = {role: cells[place] for role, place in layout.places.items()}
-    return found.get(_class_role(layout)) in labels or bool(_NUMBER.fullmatch(found.get("score", "")))
+    extra = len(cells) - layout.width
+
+    def fits(role: str, cell: str) -> bool:
+        if role == "score":
+            return bool(NUMBER.fullmatch(cell))
+        # The swallowed rows may be the only ones of their class.
+        return role not in known or cell in known[role] or len(known[role]) < 2
+
+    return extra >= 0 and all(
+        fits(role, cells[place]) or fits(role, cells[place + extra]) for role, place in layout.places.items()
+    )

@@ -49,6 +49,8 @@ def _open(stack: ExitStack, path: Path, name: str, wanted: Wanted, sheet: str | 
     raw = stack.enter_context(path.open("rb"))
     magic = raw.peek(8)
     stream: IO[bytes] = raw
+    if magic.startswith(b"SQLite f"):
+        raise InputError("it is a SQLite database. Give it as sqlite:///PATH, with a --query.")
     if magic.startswith(b"PAR1"):
         return open_parquet(stack.enter_context(pa.OSFile(str(path))))
     if magic.startswith((b"ARROW1", b"\xff\xff\xff\xff")):
@@ -73,7 +75,7 @@ def _open(stack: ExitStack, path: Path, name: str, wanted: Wanted, sheet: str | 
     chunks, endings = chain([first], chunks), set(Path(name.lower().rstrip(")")).suffixes)
     looks_like_json = first[:4096].lstrip()[:1] in (b"{", b"[") and not endings & {".csv", ".tsv"}
     if first[:4096].strip() and (looks_like_json or endings & {".json", *_JSON_LINES}):
-        return open_json(chunks, bool(endings & _JSON_LINES))
+        return open_json(chunks, bool(endings & _JSON_LINES), wanted)
     return open_delimited(chunks, wanted)
 
 

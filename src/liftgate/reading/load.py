@@ -16,7 +16,7 @@ from liftgate.reading.columns import Wanted, same_columns, wanted_columns
 from liftgate.reading.files import open_file, sha256
 from liftgate.reading.numbers import NumberStyle
 from liftgate.reading.parts import Part, read_part
-from liftgate.reading.placeholders import dated_paths, run_dates
+from liftgate.reading.placeholders import dated_paths, names_window, run_dates
 from liftgate.reading.problems import Problems
 from liftgate.reading.sources import STDIN, File, find_files
 from liftgate.reading.table import Table
@@ -40,7 +40,23 @@ class Loaded:
 def load(settings: Settings) -> Loaded:
     dates = run_dates(settings)
     predictions, *labels = (_load(*side, settings, dates) for side in _sides(settings))
+    _refuse_unused(settings, [table.origin for table in (predictions, *labels)])
     return replace(predictions, labels=next(iter(labels), None))
+
+
+def _refuse_unused(settings: Settings, origins: list[Origin]) -> None:
+    """An option that was meant to narrow the rows must not be ignored in silence."""
+    bound = {name for origin in origins for name in origin.parameters}
+    if unused := [name for name in settings.param if name not in bound]:
+        raise InputError(
+            f"--param {printable(unused[0])} is not used by any query. Name it there with a colon, or remove it."
+        )
+    texts = [settings.source, settings.labels, *settings.param.values(), *(f"{{{name}}}" for name in bound)]
+    if "window" in settings.model_fields_set and not any(names_window(str(text)) for text in texts):
+        raise InputError(
+            "--window does not filter rows by itself. Name it in the source, as {start}, {end} or {day} in a path "
+            "or :start and :end in a query."
+        )
 
 
 def _sides(settings: Settings) -> list[tuple[str, str | None, Wanted]]:

@@ -36,3 +36,7 @@ def dated_paths(path: str, dates: dict[str, date]) -> list[str]:
     first, last = dates["start_time"], dates["end_time"] - timedelta(microseconds=1)
     days = map(date.fromordinal, range(first.toordinal(), last.toordinal() + 1))
     return list(dict.fromkeys(with_dates(path, {**dates, "day": day}) for day in days))
+
+
+def names_window(text: str) -> bool:
+    return any(match[1] != "date" for match in _DATED.finditer(text))

@@ -12,6 +12,7 @@ from liftgate.reading.classes import (
     collect_classes,
     positive_label,
     positive_prediction,
+    refuse_header,
     refuse_ids,
     rows_of,
 )
@@ -24,7 +25,7 @@ from liftgate.schemas.options import Options, TableOptions
 from liftgate.schemas.predictions import schema_of, size_check
 from liftgate.schemas.result import Provenance
 from liftgate.statistics.tally import Floats, Mask
-from liftgate.text import count, listing, percent, quoted
+from liftgate.text import count, joined, listing, percent, quoted
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,12 +45,13 @@ class Predictions:
 def validate(loaded: Loaded, options: TableOptions) -> Predictions:
     parts = [part for table in (loaded, loaded.labels) if table for part in table.parts]
     classes = {
-        role: collect_classes(chain(*(part.spellings.get(role, ()) for part in parts)), options.na_is_class)
+        role: collect_classes(chain(*(part.spellings.get(role, ()) for part in parts)), options)
         for role in CLASS_ROLES
     }
     chunks, provenance = _valid_rows(loaded, classes, options)
     columns, labels = provenance.columns, classes["label"]
     with located((loaded.labels or loaded).origin.source):
+        refuse_header(classes, columns)
         refuse_ids(labels, sum(map(len, (loaded.labels or loaded).chunks)), columns["label"])
         key = positive_label(labels, options.positive, columns["label"])
     positive = [rows_of(chunk["label"], key) for chunk in chunks]
@@ -90,7 +92,10 @@ def _valid_rows(
         if not table.chunks:
             raise_problems(problems)
             with located(table.origin.source):
-                raise InputError("there are no rows. Check the step that writes them.")
+                values = joined([f"{name} = {value}" for name, value in table.origin.parameters.items()])
+                raise InputError(
+                    f"there are no rows{f' for {values}' * bool(values)}. Check the step that writes them."
+                )
     chunks, unmatched = join_labels(tables[0], tables[1], options) if loaded.labels else (tables[0].chunks, 0)
 
     read = labelled = sum(map(len, chunks))

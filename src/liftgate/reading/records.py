@@ -8,10 +8,12 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 
 from liftgate.errors import InputError
 from liftgate.reading.blocks import count_lines, line_blocks
+from liftgate.reading.columns import USUAL_NAMES, Wanted, has_usual_name
 from liftgate.reading.problems import Problems
 from liftgate.reading.table import Table, frame_of
 from liftgate.text import quoted
@@ -24,11 +26,12 @@ _REPEATED = object()
 Record = dict[str, Any]
 
 
-def open_json(chunks: Iterator[bytes], named_as_lines: bool) -> Table:
+def open_json(chunks: Iterator[bytes], named_as_lines: bool, wanted: Wanted) -> Table:
     first = next(chunks)
     line, _, rest = first.lstrip().partition(b"\n")
     is_lines = (named_as_lines and not line.startswith(b"[")) or (rest.strip() and _record(line))
-    return (_open_lines if is_lines else _open_document)(chain([first], chunks))
+    chunks = chain([first], chunks)
+    return _open_lines(chunks, wanted) if is_lines else _open_document(chunks)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Record:
@@ -82,7 +85,7 @@ def _frame(records: list[Record], names: dict[str, str], lines: Iterable[int]) -
     return frame_of(rows, {role: place for place, role in enumerate(names)}, list(lines))
 
 
-def _open_lines(chunks: Iterator[bytes]) -> Table:
+def _open_lines(chunks: Iterator[bytes], wanted: Wanted) -> Table:
     blocks = line_blocks(chunks)
     first = next(blocks)
     lines = first[: first.find(b"\n", _KEY_SEARCH_BYTES) + 1 or None].splitlines()
@@ -90,7 +93,27 @@ def _open_lines(chunks: Iterator[bytes]) -> Table:
     if not head:
         raise InputError("no line holds a whole JSON object. Write one object on each line.")
     header = _keys(head)
-    return Table(header, partial(_read_lines, chain([first], blocks), header, head), "line")
+    absent = [
+        role
+        for role, given in wanted.items()
+        if not given and not any(has_usual_name(key, role) for key in header)
+    ]
+    start = b"\n".join(lines)
+    unseen = [name for role in absent for name in USUAL_NAMES[role] if f'"{name}"'.encode() not in start]
+    return Table(
+        header, partial(_read_lines, _without_keys(chain([first], blocks), unseen), header, head), "line"
+    )
+
+
+def _without_keys(blocks: Iterator[bytes], names: list[str]) -> Iterator[bytes]:
+    """The columns are chosen from the first records, so one that would have been chosen must not turn up later."""
+    pattern = rf'"({"|".join(names)})"\s*:'
+    for block in blocks:
+        if names and pc.match_substring_regex(pa.scalar(block), pattern).as_py():
+            raise InputError(
+                "only its later records have a score or a prediction. Give every record the same keys."
+            )
+        yield block
 
 
 def _read_lines(

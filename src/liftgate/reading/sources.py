@@ -16,6 +16,7 @@ from liftgate.errors import InputError, RunError, missing_driver
 from liftgate.text import listing, redacted
 
 STDIN = "-"
+_OWN_FILES = ("card.html", "summary.md", "junit.xml", "result.json", "email.eml")
 _DRIVERS = {"s3": "s3fs", "s3a": "s3fs", "gs": "gcsfs", "gcs": "gcsfs", "az": "adlfs", "abfs": "adlfs"}
 _DRIVERS |= {"abfss": "adlfs", "http": "aiohttp requests", "https": "aiohttp requests", "sftp": "paramiko"}
 # Folders that mean the files beside them are not, or not yet, the table.
@@ -48,11 +49,16 @@ def find_files(source: str, out: Path) -> list[File]:
         return [File(source, partial(_copied, lambda: path.open("rb")))]
     if not path.exists() and not glob.has_magic(address):
         raise InputError("there is no such file. Check the path.")
-    with _storage_errors("file"):
-        files = _parts(*_filesystem(str(path)))
-    reports = out.resolve()
-    if reports != path.resolve():
-        files = [name for name in files if not Path(name).resolve().is_relative_to(reports)]
+    # The standard library, unlike fsspec, follows links to folders as the shell does.
+    pattern = glob.escape(str(path)) if path.is_dir() else str(path)
+    matches = partial(glob.glob, recursive=True, include_hidden=True)
+    found = {
+        Path(name).as_posix()
+        for name in matches(pattern) + matches(f"{pattern}/**")
+        if not Path(name).is_dir()
+    }
+    files = _data_files(found, path.as_posix(), is_pattern=not path.is_dir())
+    files = [name for name in files if not _is_report(Path(name).resolve(), out.resolve())]
     return [File(_shown(source, name, files), partial(_in_place, Path(name))) for name in _one_kind(files)]
 
 
@@ -61,7 +67,7 @@ def _remote_files(source: str, address: str) -> list[File]:
     with _storage_errors(protocol):
         storage, path = _filesystem(address)
         is_one = protocol.startswith("http") or storage.isfile(path)
-        files = [path] if is_one else _one_kind(_parts(storage, path))
+        files = [path] if is_one else _one_kind(_remote_parts(storage, path))
 
     def download(name: str, to: Path) -> None:
         with _storage_errors(protocol):
@@ -87,16 +93,24 @@ def _filesystem(address: str) -> tuple[Any, str]:
     return storage, path
 
 
-def _parts(storage: Any, path: str) -> list[str]:
+def _is_report(path: Path, out: Path) -> bool:
+    return path.is_relative_to(out / "runs") or (path.parent == out and path.name in _OWN_FILES)
+
+
+def _remote_parts(storage: Any, path: str) -> list[str]:
     is_pattern = glob.has_magic(path) and not storage.isdir(path)
-    root = path[: min(map(f"{path}*?[".index, "*?["))].rpartition("/")[0] if is_pattern else path
     tops = storage.glob(path, detail=True) if is_pattern else {path: {"type": "directory"}}
     found: set[str] = set()
     for top, about in tops.items():
         found.update(storage.find(top) if about["type"] == "directory" else [top])
+    return _data_files(found, path, is_pattern)
+
+
+def _data_files(found: set[str], path: str, is_pattern: bool) -> list[str]:
+    root = path[: min(map(f"{path}*?[".index, "*?["))].rpartition("/")[0] if is_pattern else path
     files = []
     for name in sorted(found):
-        steps = name.removeprefix(root).split("/")
+        steps = name.removeprefix(f"{root.rstrip('/')}/").split("/")
         for marker in _NOT_PLAIN.keys() & set(steps):
             raise InputError(_NOT_PLAIN[marker])
         # Spark's _SUCCESS and .crc files, and Excel's locks. A folder such as _day=3 is a partition.

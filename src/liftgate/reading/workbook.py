@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from liftgate.errors import InputError, missing_driver
-from liftgate.reading.columns import HEADER_SEARCH_ROWS, Wanted, best_header
+from liftgate.reading.columns import HEADER_SEARCH_ROWS, Wanted, best_header, refuse_rows_above
 from liftgate.reading.table import Table, frame_of
 from liftgate.text import listing, quoted, suggestion
 
@@ -33,6 +33,7 @@ def open_workbook(path: Path, wanted: Wanted, chosen: str | None) -> Table:
             "the workbook is damaged or locked. Save it again, with no password.", str(error)
         ) from None
     rows, place = _find_sheet(sheets, wanted)
+    refuse_rows_above(_head(rows), place, wanted)
 
     def read(places: dict[str, int], *_: object) -> Iterator[pd.DataFrame]:
         below = enumerate(rows[place + 1 :], place + 2)
@@ -42,13 +43,13 @@ def open_workbook(path: Path, wanted: Wanted, chosen: str | None) -> Table:
     return Table([str(cell).strip() for cell in rows[place]], read)
 
 
+def _head(rows: list[list[Any]]) -> list[list[str]]:
+    return [list(map(str, row)) for row in rows[:HEADER_SEARCH_ROWS]]
+
+
 def _find_sheet(sheets: dict[str, list[list[Any]]], wanted: Wanted) -> tuple[list[list[Any]], int]:
     """The one sheet with the columns that are wanted, and the place of its header."""
-    headers = {
-        name: best_header([list(map(str, row)) for row in rows[:HEADER_SEARCH_ROWS]], wanted)
-        for name, rows in sheets.items()
-        if rows
-    }
+    headers = {name: best_header(_head(rows), wanted) for name, rows in sheets.items() if rows}
     if not headers:
         raise InputError("the workbook is empty. Check the step that writes it.")
     most = min(max(named for named, _ in headers.values()), 2)

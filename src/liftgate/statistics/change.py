@@ -10,6 +10,8 @@ from liftgate.statistics.metrics import METRICS
 from liftgate.statistics.tally import Ranking
 from liftgate.text import number, rough_percent
 
+# Neither moves with the share of positives, as lift does.
+WATCHED_FOR_DROPS = ("lr_plus", "roc_auc")
 _MARKS = 50
 # A move must be both beyond chance and large, or a daily report would cry wolf on small and on huge inputs alike.
 _TAIL = 0.005
@@ -44,22 +46,28 @@ def prevalence_moved(then: tuple[int, int], now: tuple[int, int]) -> bool:
 
 
 def drop_rule(name: str, then: Estimate, now: Estimate, max_drop: float, when: str) -> Rule | None:
-    """Fails when a drop of more than `max_drop` is beyond chance, and is inconclusive when it may be chance."""
-    if then.value is None or not then.low or now.value is None or now.high is None:
+    """Fails when a drop of more than `max_drop` is beyond chance, and is inconclusive when it may be chance.
+
+    A ratio drops toward 0, and an area toward what guessing scores.
+    """
+    if then.value is None or then.low is None or now.value is None or now.high is None:
         return None
+    is_ratio = math.isinf(METRICS[name].bounds[1])
+    bottom = 0.0 if is_ratio else then.no_skill or 0.0
     reference = then.low if math.isinf(then.value) else then.value
-    threshold = reference * (1 - max_drop)
+    threshold = bottom + (reference - bottom) * (1 - max_drop)
     status: Status = "pass"
     if now.value < threshold:
-        # The runs are independent, so their uncertainties add in squares on the log scale.
-        rise = math.log(now.high / now.value) if now.value else 0.0
-        highest = (now.value or now.high) * math.exp(math.hypot(rise, math.log(reference / then.low)))
-        status = "fail" if highest < threshold else "inconclusive"
+        # The runs are independent, so their uncertainties add in squares: for a ratio, on the log scale.
+        marks = np.array([now.value or now.high, now.high, then.low, reference, threshold])
+        with np.errstate(divide="ignore"):
+            value, high, low, before, floor = np.log(marks) if is_ratio else marks
+        status = "fail" if value + math.hypot(high - value, before - low) < floor else "inconclusive"
     outcome = {
         "pass": "has not dropped by more than {}.",
         "fail": "has dropped by more than {}, which chance does not explain.",
         "inconclusive": "has dropped by more than {}, though chance could explain it.",
-    }[status].format(rough_percent(max_drop))
+    }[status].format(rough_percent(max_drop) + ("" if is_ratio else " of its lead over guessing"))
     label = METRICS[name].label
     reason = (
         f"{label} {number(now.value)}, against {number(then.value)} at the last pass on {when}, {outcome}"

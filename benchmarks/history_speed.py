@@ -1,0 +1,47 @@
+"""What 1,000 earlier runs add to comparing and rendering a run. Exits 1 if it is a second or more.
+
+Every earlier run is a fail, so the rule against a drop has to open them all in search of a pass.
+"""
+
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from timing import make_predictions, medians
+
+import liftgate
+from liftgate import tasks
+from liftgate.schemas.options import Settings
+
+
+def finish(result, settings, keep=False):
+    result = tasks.compare.fn(result, settings)
+    files = tasks.render.fn(result, settings)
+    if keep:
+        tasks.record.fn(result, files, settings)
+    return files
+
+
+def main(folder):
+    result = liftgate.evaluate(*make_predictions(100_000), min_lr=1000)
+    first, later = (Settings(out=folder / name) for name in ("first", "later"))
+    for _ in range(60):
+        files = finish(result, later, keep=True)
+    for _ in range(940):
+        tasks.record.fn(result, files, later)
+    cases = {
+        "No earlier run": first,
+        "1,000 earlier runs": later,
+        "1,000 earlier runs, all searched for `max_drop`": later.model_copy(update={"max_drop": 0.2}),
+    }
+    took = medians({name: partial(finish, result, settings) for name, settings in cases.items()})
+    print("| History | Time to the card |\n|---|--:|")
+    for name, seconds in took.items():
+        print(f"| {name} | {seconds:.2f} s |")
+    return max(took.values()) - min(took.values()) >= 1
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(main(Path(scratch)))
