@@ -1,7 +1,4 @@
-"""What 1,000 earlier runs add to comparing and rendering a run. Exits 1 if it is a second or more.
-
-Every earlier run is a fail, so the rule against a drop has to open them all in search of a pass.
-"""
+"""What 1,000 earlier runs add to comparing and rendering a run. Exits 1 if it is a second or more."""
 
 import sys
 import tempfile
@@ -24,17 +21,13 @@ def finish(result, settings, keep=False):
 
 
 def main(folder):
-    result = liftgate.evaluate(*make_predictions(100_000), min_lr=1000)
-    first, later = (Settings(out=folder / name) for name in ("first", "later"))
+    result = liftgate.evaluate(*make_predictions(100_000))
+    first, later = (Settings(out=folder / name, max_drop=0.2) for name in ("first", "later"))
     for _ in range(60):
         files = finish(result, later, keep=True)
     for _ in range(940):
         tasks.record.fn(result, files, later)
-    cases = {
-        "No earlier run": first,
-        "1,000 earlier runs": later,
-        "1,000 earlier runs, all searched for `max_drop`": later.model_copy(update={"max_drop": 0.2}),
-    }
+    cases = {"No earlier run": first, "1,000 earlier runs": later}
     took = medians({name: partial(finish, result, settings) for name, settings in cases.items()})
     print("| History | Time to the card |\n|---|--:|")
     for name, seconds in took.items():

@@ -20,6 +20,7 @@ from liftgate.config import load_settings, salvaged_settings, without_secrets
 from liftgate.delivery.folder import storage_errors
 from liftgate.errors import LiftgateError, RunError
 from liftgate.flows.server import prefect_api
+from liftgate.reporting.message import subject
 from liftgate.result import Result
 from liftgate.schemas.options import Settings
 from liftgate.schemas.values import duration_text
@@ -88,8 +89,7 @@ def _run(config: str | Path | None, given: dict[str, Any], is_scheduled: bool) -
 
     undelivered = _deliver(result, files, settings, lambda task: task)
     if is_scheduled:
-        line = f"{moment(result.provenance.time)}  {result.verdict.upper()}  {result.name}: {result.summary}"
-        print(printable(line), *undelivered, sep="\n", flush=True)
+        _announce(result, undelivered)
     tasks.gate(result, error, undelivered)
     return result
 
@@ -137,5 +137,10 @@ def _report_crash(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) ->
             "The run was killed before it finished. Check the memory and the log of the machine that ran it."
         )
         result = tasks.compare.fn(runs.error_result(runs.model_name(settings), cause), settings)
-        print(f"{moment(result.provenance.time)}  ERROR  {printable(result.name)}: {cause}", flush=True)
-        _deliver(result, None, settings, lambda task: task.fn)
+        _announce(result, _deliver(result, None, settings, lambda task: task.fn))
+
+
+def _announce(result: Result, undelivered: list[str]) -> None:
+    """A scheduled run's line in the output of whatever serves it."""
+    line = f"{moment(result.provenance.time)}  {subject(result)}. {printable(result.summary)}"
+    print(line, *undelivered, sep="\n", flush=True)

@@ -9,8 +9,8 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.blocks.system import Secret
 from prefect.cache_policies import NO_CACHE
 
+from liftgate import compare as comparing
 from liftgate import runs
-from liftgate.compare import with_history
 from liftgate.delivery import history
 from liftgate.delivery import notify as delivery
 from liftgate.delivery.folder import write_reports
@@ -59,8 +59,7 @@ def evaluate(rows: predictions.Predictions, settings: Settings) -> Result:
 @_step
 def compare(result: Result, settings: Settings) -> Result:
     """Set the result beside the model's earlier ones."""
-    folders = history.run_folders(history.model_folder(settings.out, result.name))
-    return with_history(result, history.read_runs(folders), len(folders), settings.max_drop)
+    return comparing.compare(result, settings)
 
 
 @_step
@@ -72,7 +71,7 @@ def render(result: Result, settings: Settings) -> dict[str, str]:
 @_step
 def record(result: Result, files: dict[str, str], settings: Settings) -> Path:
     """Keep the run in the model's history."""
-    return history.record(files, history.model_folder(settings.out, result.name))
+    return history.record(files, history.model_folder(settings.out, result.name), result.verdict)
 
 
 @_step

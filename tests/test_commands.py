@@ -2,6 +2,8 @@
 
 import gzip
 import hashlib
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 from xml.etree import ElementTree
@@ -274,3 +276,10 @@ def test_check_imports_neither_prefect_nor_scikit_learn(monkeypatch):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0
     assert imported & {"pandera", "prefect", "sklearn"} == {"pandera"}
+
+
+def test_a_closed_pipe_keeps_the_verdicts_exit_code():
+    line = [sys.executable, "-m", "liftgate", "check", write_csv(from_counts(*STRONG))]
+    with subprocess.Popen(line, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0

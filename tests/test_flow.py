@@ -135,7 +135,7 @@ def test_when_prefect_cannot_start_no_earlier_pass_is_left(cli, setting):
     )
 
 
-def test_a_configured_server_gets_the_run(tmp_path):
+def test_a_configured_server_gets_the_run_and_the_deployment(tmp_path):
     port = free_port()
     api = f"http://127.0.0.1:{port}/api"
     line = [
@@ -158,6 +158,14 @@ def test_a_configured_server_gets_the_run(tmp_path):
             assert command("run", write_csv(from_counts(*ENGINE_HEALTH)), env=env).returncode == 1
             [run] = httpx.post(f"{api}/flow_runs/filter", trust_env=False).json()
             assert run["state_name"] == "Failed"
+            line = [sys.executable, "-m", "liftgate", "serve", "predictions.csv", "--interval", "10s"]
+            with subprocess.Popen(line, env=env, stdout=subprocess.DEVNULL) as serve:
+                try:
+                    wait_for(lambda: len(list(Path("liftgate-out").glob("runs/*/*-fail"))) > 1)
+                finally:
+                    serve.terminate()
+            [deployment] = httpx.post(f"{api}/deployments/filter", trust_env=False).json()
+            assert (serve.returncode, deployment["paused"]) == (0, True)
             assert not (tmp_path / "client/prefect.db").exists()
         finally:
             os.killpg(server.pid, signal.SIGKILL)

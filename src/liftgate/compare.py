@@ -1,9 +1,10 @@
 """A result beside the same model's earlier ones: the trend, what has moved, and the rule against a drop."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterator
 
+from liftgate.delivery import history
 from liftgate.result import Result
+from liftgate.schemas.options import Settings
 from liftgate.schemas.result import History, PastRun, Report, Rule, Standing
 from liftgate.statistics.change import WATCHED_FOR_DROPS, drop_rule, prevalence_moved, score_shift
 from liftgate.statistics.metrics import METRICS
@@ -13,12 +14,25 @@ from liftgate.text import count, joined, moment, number, percent, rough_percent
 TREND_RUNS = 60
 
 
-def with_history(
-    result: Result, earlier: Iterator[Result | None], runs: int, max_drop: float | None
-) -> Result:
-    """`earlier` yields the `runs` earlier results, newest first. Only as many are read as are needed."""
-    recent = list(islice(earlier, TREND_RUNS - 1))
-    result = with_drop_rules(result, chain(recent, earlier), max_drop)
+def compare(result: Result, settings: Settings) -> Result:
+    folders = history.run_folders(history.model_folder(settings.out, result.name))
+    recent = list(history.read_runs(folders[: TREND_RUNS - 1]))
+    return with_history(check_for_drop(result, settings), recent, len(folders))
+
+
+def check_for_drop(result: Result, settings: Settings) -> Result:
+    if settings.max_drop is None or result.verdict == "error":
+        return result
+    passes = history.run_folders(history.model_folder(settings.out, result.name), "pass")
+    if not passes:
+        return result.model_copy(
+            update={"notes": [*result.notes, "There is no earlier pass to measure a drop from."]}
+        )
+    return with_drop_rules(result, next(history.read_runs(passes)), settings.max_drop)
+
+
+def with_history(result: Result, recent: list[Result | None], runs: int) -> Result:
+    """`recent` holds the latest of the `runs` earlier results, newest first."""
     readable = [run for run in recent if run is not None]
     notes = []
     if len(readable) < len(recent):
@@ -31,36 +45,28 @@ def with_history(
         if _same_input(result, last):
             unchanged_since = (last.history and last.history.unchanged_since) or last.provenance.time
         notes += _shifts(last, result)
-    history = History(
+    past = History(
         earlier_runs=runs,
         change=_change(readable[0], result) if readable else "This is the first run of this model.",
         unchanged_since=unchanged_since,
         trend=[_past_run(run) for run in (*reversed(readable), result)],
     )
-    return result.model_copy(update={"history": history, "notes": result.notes + notes})
+    return result.model_copy(update={"history": past, "notes": result.notes + notes})
 
 
-def with_drop_rules(result: Result, earlier: Iterable[Result | None], max_drop: float | None) -> Result:
-    if max_drop is None or result.verdict == "error":
-        return result
-    for run in earlier:
-        if run is None:
-            reason = "A stored run cannot be opened, and may be the last pass. Upgrade liftgate, or remove that run."
-            rules = [
-                Rule(metric=GATED[0], against="last_pass", threshold=0, status="inconclusive", reason=reason)
-            ]
-            break
-        if run.verdict == "pass":
-            when = moment(run.provenance.time)
-            found = (
-                drop_rule(name, run.metrics[name], result.metrics[name], max_drop, when)
-                for name in WATCHED_FOR_DROPS
-            )
-            rules = list(filter(None, found))
-            break
+def with_drop_rules(result: Result, last_pass: Result | None, max_drop: float) -> Result:
+    if last_pass is None:
+        reason = "The last pass cannot be opened, so no drop can be measured. Upgrade liftgate, or remove that run."
+        rules = [
+            Rule(metric=GATED[0], against="last_pass", threshold=0, status="inconclusive", reason=reason)
+        ]
     else:
-        note = "There is no earlier pass to measure a drop from."
-        return result.model_copy(update={"notes": [*result.notes, note]})
+        then, now, when = last_pass.metrics, result.metrics, moment(last_pass.provenance.time)
+        rules = list(
+            filter(
+                None, (drop_rule(name, then[name], now[name], max_drop, when) for name in WATCHED_FOR_DROPS)
+            )
+        )
     verdict = verdict_of(rule.status for rule in result.rules + rules)
     needed = result.rows_needed if all(rule.status == "pass" for rule in rules) else None
     return result.model_copy(

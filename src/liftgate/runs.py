@@ -8,7 +8,6 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from liftgate.config import load_settings, salvaged_settings
-from liftgate.delivery import history
 from liftgate.delivery.folder import write_reports
 from liftgate.errors import LiftgateError, RunError
 from liftgate.result import Result
@@ -75,15 +74,13 @@ def errors_reworded() -> Iterator[None]:
 def check(settings: Settings) -> Result:
     """The flow's steps up to its files, without Prefect."""
     with errors_written(settings):
-        from liftgate.compare import with_drop_rules
+        from liftgate.compare import check_for_drop
         from liftgate.evaluation import evaluate_predictions
         from liftgate.reading.load import load
         from liftgate.reading.predictions import validate
 
         result = evaluate_predictions(validate(load(settings), settings), settings, model_name(settings))
-        if settings.max_drop is not None:
-            # The history is only read, so that the verdict is the one that the flow would give.
-            folders = history.run_folders(history.model_folder(settings.out, result.name))
-            result = with_drop_rules(result, history.read_runs(folders), settings.max_drop)
+        # The history is only read, so that the verdict is the one that the flow would give.
+        result = check_for_drop(result, settings)
         write_reports(result, settings.out, settings.templates)
         return result

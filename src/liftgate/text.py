@@ -58,7 +58,8 @@ def rough_percent(share: float) -> str:
 
 
 def moment(time: datetime) -> str:
-    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    time = time.astimezone(UTC)
+    return f"{time.day} {time:%b %Y at %H:%M} UTC"
 
 
 def count(amount: float, noun: str) -> str:

@@ -4,14 +4,15 @@ from pathlib import Path
 
 import click
 
-from liftgate.cli.terminal import COLOURS
+from liftgate.cli.terminal import COLOURS, reader_may_leave
 from liftgate.delivery.history import model_folder, read_runs, run_folders
 from liftgate.result import Result
-from liftgate.text import count, moment, number, printable
+from liftgate.text import count, number, printable
 
 _COLUMNS = ("Time", "Verdict", "Rows", "LR+", "Lift", "Run")
 
 
+@reader_may_leave()
 def show_history(out: Path, name: str | None, limit: int) -> None:
     models = [model_folder(out, name)] if name else sorted(out.glob("runs/*"))
     listed = [(model, runs) for model in models if (runs := run_folders(model))]
@@ -46,4 +47,9 @@ def _cells(result: Result | None) -> tuple[str, ...]:
         " (input unchanged)" if result.history and result.history.unchanged_since else ""
     )
     figures = ("" if value is None else number(value) for value in values)
-    return moment(result.provenance.time), verdict, f"{result.rows:,}" if result.rows else "", *figures
+    return (
+        f"{result.provenance.time:%Y-%m-%d %H:%M} UTC",
+        verdict,
+        f"{result.rows:,}" if result.rows else "",
+        *figures,
+    )

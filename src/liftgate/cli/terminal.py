@@ -1,11 +1,14 @@
 """What the command prints: the verdict, errors, and progress."""
 
 import logging
+import os
 import shutil
 import sys
 import textwrap
 import time
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar
 
@@ -43,6 +46,16 @@ class _Notices(logging.Handler):
         self.held.append(record)
 
 
+@contextmanager
+def reader_may_leave() -> Iterator[None]:
+    """Output that is piped to `head` must not turn a verdict into a crash."""
+    try:
+        yield
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@reader_may_leave()
 def show_notices() -> None:
     while _Notices.held:
         record = _Notices.held.pop(0)
@@ -69,6 +82,7 @@ def _paragraph(text: str, lead: str = "", colour: str | None = None) -> None:
     click.echo(f"  {click.style(lead, fg=colour, bold=True)}" + f"\n  {' ' * len(lead)}".join(lines))
 
 
+@reader_may_leave()
 def show_result(report: Report, out: Path) -> None:
     clear_progress()
     badge = click.style(report.verdict.upper(), fg=COLOURS[report.verdict], bold=True)

@@ -19,9 +19,9 @@ def model_folder(out: Path, name: str) -> Path:
     return out / "runs" / f"{slug(name)[:60]}-{suffix}".lstrip("-")
 
 
-def run_folders(model: Path) -> list[Path]:
-    """A model's runs, newest first."""
-    return sorted(model.glob("[0-9]*"), key=lambda folder: folder.name, reverse=True)
+def run_folders(model: Path, verdict: str = "") -> list[Path]:
+    """A model's runs, or those with one verdict, newest first."""
+    return sorted(model.glob(f"[0-9]*{verdict}"), key=lambda folder: folder.name, reverse=True)
 
 
 def read_runs(folders: list[Path]) -> Iterator[Result | None]:
@@ -33,9 +33,9 @@ def read_runs(folders: list[Path]) -> Iterator[Result | None]:
             yield None
 
 
-def record(files: dict[str, str], model: Path) -> Path:
+def record(files: dict[str, str], model: Path, verdict: str) -> Path:
     """Keep a run. Its folder's name is its own, so runs at the same moment need no lock."""
-    folder = model / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{secrets.token_hex(3)}"
+    folder = model / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{secrets.token_hex(3)}-{verdict}"
     draft = folder.with_name(f".{folder.name}.tmp")
     try:
         write_atomically({draft / name: text for name, text in files.items()})

@@ -35,6 +35,7 @@ def new_figure(width: float, height: float) -> Iterator["Figure"]:
 
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
+        matplotlib.rcParams["path.simplify"] = False
         matplotlib.rcParams["svg.hashsalt"] = "liftgate"
         yield Figure((width / 72, height / 72))
 
@@ -43,7 +44,9 @@ def dots(axes: "Axes", points: list[tuple[float, float]], colour: str, size: flo
     """Stubs with round ends, since a marker would turn oval when the page stretches the plot."""
     x = [end for x, _ in points for end in (x - 1e-4, x + 1e-4, float("nan"))]
     y = [y for _, y in points for _ in range(3)]
-    axes.plot(x, y, color=COLOURS[colour], lw=size, solid_capstyle="round", clip_on=False, zorder=5)
+    axes.plot(
+        x, y, color=COLOURS[colour], lw=size, solid_capstyle="round", clip_on=False, snap=False, zorder=5
+    )
 
 
 def plot_svg(draw: Callable[["Axes"], None]) -> Markup:
