@@ -64,9 +64,10 @@ def model(shape, skill):
     return Model(fpr, np.concatenate([[0], curve(fpr[1:-1], skill), [1]]))
 
 
+def skill_where(shape, figure, target):
+    return brentq(lambda skill: figure(model(shape, skill)) - target, -6, 9.99)
+
+
 def model_where(shape, figure, target):
-    """The model of this shape whose true `figure` is exactly `target`, or None if there is none."""
-    try:
-        return model(shape, brentq(lambda skill: figure(model(shape, skill)) - target, -6, 9.99))
-    except ValueError:
-        return None
+    """The model of this shape whose true `figure` is exactly `target`."""
+    return model(shape, skill_where(shape, figure, target))

@@ -9,40 +9,34 @@ import argparse
 import itertools
 import math
 import sys
-import zlib
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 
+import designs
 import numpy as np
+from designs import seeded
 from populations import SHAPES, model, model_where
 from scipy.special import ndtri
 from sklearn import metrics as truth
 
 from liftgate.schemas.options import Options
-from liftgate.statistics.decisions import decide
-from liftgate.statistics.evidence import gather
+from liftgate.statistics.assess import assess
 from liftgate.statistics.metrics import METRICS, measure
 from liftgate.statistics.rules import status_of, thresholds
-from liftgate.statistics.tally import rank
+from liftgate.statistics.sample import Sample
 
 ROWS = (100, 500, 2000, 5000, 20_000)
 PREVALENCES = (0.002, 0.01, 0.05, 0.2, 0.5, 0.63, 0.9, 0.99)
+FEWER_CELLS = (200, 1000, 5000), (0.02, 0.2, 0.5, 0.9)
 BOTH_RULES = ("pr_auc_lift", "lr_plus")
 
 
-def seeded(*cell):
-    return np.random.default_rng(zlib.crc32(repr(cell).encode()))
-
-
 def evidence_of(labels, scores, options):
-    ranking = rank([labels], [scores])
-    return gather(decide(ranking, None, options)[0], ranking, options)
+    return assess(Sample([labels], [scores], None), options).evidence
 
 
 def pass_rate(population, rules, options, rows, prevalence, runs, rng):
     """The share of test sets, each with exactly this class balance, on which all these rules pass."""
-    if population is None:
-        return None
     positives = round(rows * prevalence)
     passes = 0
     for _ in range(runs):
@@ -157,10 +151,10 @@ def pool():
     return ProcessPoolExecutor()
 
 
-def over_grid(case, runs):
-    cells = [(n, p) for n in ROWS for p in PREVALENCES if n * p >= 1]
+def over_grid(case, runs, rows=ROWS, prevalences=PREVALENCES):
+    cells = [(n, p) for n in rows for p in prevalences if n * p >= 1]
     rates = pool().map(partial(case, runs=runs), *zip(*cells, strict=True))
-    return {cell: rate for cell, rate in zip(cells, rates, strict=True) if rate is not None}
+    return dict(zip(cells, rates, strict=True))
 
 
 def print_table(header, rows):
@@ -170,14 +164,15 @@ def print_table(header, rows):
 
 
 def print_grid(rates):
+    sizes, shares = (sorted(set(axis)) for axis in zip(*rates, strict=True))
     print_table(
-        ["Rows / positives", *(f"{p * 100:g}%" for p in PREVALENCES)],
-        [[f"{n:,}", *(f"{rates[n, p]:.1%}" if (n, p) in rates else "–" for p in PREVALENCES)] for n in ROWS],
+        ["Rows / positives", *(f"{p * 100:g}%" for p in shares)],
+        [[f"{n:,}", *(f"{rates[n, p]:.1%}" if (n, p) in rates else "–" for p in shares)] for n in sizes],
     )
 
 
-def report_wrong_passes(title, target, cases, runs):
-    grids = {name: over_grid(case, runs) for name, case in cases.items()}
+def report_wrong_passes(title, target, cases, runs, *grid):
+    grids = {name: over_grid(case, runs, *grid) for name, case in cases.items()}
     worst = {cell: max(grid.get(cell, 0) for grid in grids.values()) for cell in set().union(*grids.values())}
     print(f"## {title}\n\nTarget: at most {target:.0%} pass. Each cell is the worst of the cases below it.\n")
     print_grid(worst)
@@ -211,6 +206,22 @@ def report_intervals(runs):
     return np.max(list(worst.values())) <= allowance(0.05, runs)
 
 
+def report_slices(runs):
+    cells = list(itertools.product((60, 600), (0.05, 0.5)))
+    found = list(pool().map(partial(designs.equal_slices, runs=runs), *zip(*cells, strict=True)))
+    print(
+        "## 50 equally good slices\n\nEach slice's recall is exactly at a rule's floor. Target: at most 5% for both.\n"
+    )
+    rows = [
+        [str(n), f"{p:.0%}", *(f"{rate:.1%}" for rate in rates)]
+        for (n, p), rates in zip(cells, found, strict=True)
+    ]
+    print_table(
+        ["Rows in a slice", "Positives", "Runs with any slice called weak", "Slices that pass the rule"], rows
+    )
+    return np.max(found) <= allowance(0.05, runs)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=2000, help="test sets in each cell")
@@ -231,6 +242,10 @@ without scores are judged. A dash is a cell too small to hold one positive.
         report_wrong_passes(title, target, cases, runs) for title, (target, cases) in WRONG_PASSES.items()
     ]
     held += [report_power(runs), report_intervals(runs)]
+    held += [
+        report_wrong_passes(title, 0.05, cases, runs, *FEWER_CELLS) for title, cases in designs.CASES.items()
+    ]
+    held.append(report_slices(runs))
     print("Every target is met." if all(held) else "A target is missed.")
     return 0 if all(held) else 1
 

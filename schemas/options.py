@@ -10,7 +10,20 @@ from pydantic import AfterValidator, Field, model_validator
 
 from liftgate.schemas.declare import Strict, option
 from liftgate.schemas.delivery import Delivery, Schedule
-from liftgate.schemas.values import Amount, ClassName, Duration, Location, Moment, OneOrMore, Parameters, Zone
+from liftgate.schemas.rules import RuleSpec
+from liftgate.schemas.values import (
+    Amount,
+    Cells,
+    ClassName,
+    Duration,
+    Edges,
+    Location,
+    Moment,
+    OneOrMore,
+    Parameters,
+    Period,
+    Zone,
+)
 
 Prose = Annotated[str, Field(max_length=5000)]
 
@@ -94,6 +107,22 @@ class Options(Expectations):
     pr_below: Amount = option(
         0.2, "The PR curve leads when the rarer class is under this share of rows.", "SHARE", ge=0, le=1
     )
+    rules: list[RuleSpec] = Field(default_factory=list)
+    min_slice_rows: int = option(30, "A rule on a smaller slice is inconclusive.", "N", ge=1)
+    champion_margin: Amount | None = option(
+        None,
+        "How far the leading area may fall under the champion's: by default 0.01, or 5% of PR-AUC.",
+        "AREA",
+        ge=0,
+        le=1,
+    )
+    prevalence: Amount | None = option(
+        None, "The share of positives in production, to forecast precision.", "SHARE", gt=0, lt=1
+    )
+    cost_fp: Amount | None = option(None, "The cost of a false alarm, for the cutoff table.", "COST", ge=0)
+    cost_fn: Amount | None = option(
+        None, "The cost of a missed positive, for the cutoff table.", "COST", ge=0
+    )
     card: CardSections = Field(default_factory=CardSections)
 
     @model_validator(mode="after")
@@ -109,11 +138,38 @@ class Columns(Strict):
     """Which column is which, and how its values are written."""
 
     label: str | None = option(None, "The column of true labels.", "COLUMN")
-    score: str | None = option(None, 'The column of scores, or "" for none.', "COLUMN")
+    score: str | None = option(
+        None, 'The column of scores, a pattern such as proba_* for many classes, or "" for none.', "COLUMN"
+    )
     prediction: str | None = option(None, 'The column of predicted labels, or "" for none.', "COLUMN")
     id: str | None = option(None, "The column of row ids, which must be unique. It joins --labels.", "COLUMN")
     time: str | None = option(None, "The column of each row's date or time.", "COLUMN")
     time_format: str | None = option(None, "How times are written, where unclear: %d/%m/%Y.", "FORMAT")
+    weight: str | None = option(None, "The column of sample weights.", "COLUMN")
+    count: str | None = option(
+        None, "The column that says how many identical rows each one stands for.", "COLUMN"
+    )
+    cluster: str | None = option(None, "The column that groups rows which are not independent.", "COLUMN")
+    slice: Annotated[list[str], OneOrMore] = option(
+        [], "A column to slice by, or A*B to cross two; repeat it for each.", "COLUMN", True
+    )
+    bins: Edges = option(
+        {},
+        "Where to cut a numeric slice, as age=18,40,65; store=none keeps each value.",
+        "COLUMN=EDGES",
+        True,
+    )
+    every: Period | None = option(
+        None, "Slice --time into windows: hour, day, week, month, quarter or year.", "PERIOD"
+    )
+    champion_score: str | None = option(None, "The column of the champion's scores.", "COLUMN")
+    champion_prediction: str | None = option(None, "The column of the champion's predicted labels.", "COLUMN")
+    candidate: Annotated[list[str], OneOrMore] = option(
+        [], "Another model's scores to rank; repeat it for each.", "COLUMN", True
+    )
+    confusion: Cells | None = option(
+        None, "Judge a confusion matrix in place of rows.", "tp=N,fn=N,fp=N,tn=N"
+    )
     decimal: Literal[".", ","] | None = option(
         None, "The decimal mark, for numbers such as 1,234 that could be read either way.", ".|,"
     )
@@ -128,6 +184,9 @@ class Locations(Strict):
     )
     labels: Location | None = option(None, "The labels, where they are apart from the predictions.", "FILE")
     labels_query: Location | None = option(None, "The SELECT, or a .sql file, that gives the labels.", "SQL")
+    champion: Location | None = option(
+        None, "The champion's predictions, where they are apart. --id joins them.", "FILE"
+    )
     param: Parameters = option(
         {}, "A value to bind to :NAME in a query; repeat it for each.", "NAME=VALUE", True
     )

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 
+from liftgate.schemas.declare import flag
 from liftgate.schemas.labels import class_key
 from liftgate.schemas.options import Expectations
 from liftgate.schemas.values import duration_text
@@ -44,9 +45,21 @@ def row_checks(expected: Expectations) -> Checks:
     """By role, the checks that each row passes or fails by itself."""
     fill = "Fill in the missing values, or pass --drop-missing to leave those rows out."
     present = _check(lambda values: values.notna(), MISSING, fill)
-    checks = {role: [present] for role in ("label", "score", "prediction", "id", "time")}
-    remedy = "Make every score a finite number, or name another column with --score."
-    checks["score"].append(_check(_of_numbers(np.isinf), NOT_FINITE, remedy))
+    checks = {
+        role: [present] for role in ("label", "prediction", "champion_prediction", "id", "time", "cluster")
+    }
+    for role in ("score", "champion_score", "candidate", "weight", "count"):
+        remedy = (
+            f"Make every {role.replace('_', ' ')} a finite number, or name another column with {flag(role)}."
+        )
+        checks[role] = [present, _check(_of_numbers(np.isinf), NOT_FINITE, remedy)]
+    checks["weight"].append(
+        _check(_of_numbers(lambda w: w < 0), "is negative", "A weight must be 0 or more.")
+    )
+    is_no_count = _of_numbers(lambda n: np.isfinite(n) & ((n < 0) | (n > 1e15) | (n != np.floor(n))))
+    checks["count"].append(
+        _check(is_no_count, "is not a count", "Use --count for whole rows, and --weight otherwise.")
+    )
 
     least, most = expected.min_score, expected.max_score
     remedy = "Check the step that writes the scores, or widen --min-score and --max-score."

@@ -13,7 +13,7 @@ FORMAT = 1
 Status = Literal["pass", "fail", "inconclusive"]
 Verdict = Literal["pass", "fail", "inconclusive", "error"]
 # Strict JSON has no infinity.
-Number = Annotated[float, PlainSerializer(lambda x: "inf" if math.isinf(x) else x, when_used="json")]
+Number = Annotated[float, PlainSerializer(lambda x: str(x) if math.isinf(x) else x, when_used="json")]
 
 
 class Record(BaseModel):
@@ -21,10 +21,12 @@ class Record(BaseModel):
 
 
 class Confusion(Record):
-    tp: int
-    fn: int
-    fp: int
-    tn: int
+    """Rows, or with weights their totals, scaled to add up to the number of rows."""
+
+    tp: int | float
+    fn: int | float
+    fp: int | float
+    tn: int | float
 
 
 class Estimate(Record):
@@ -43,18 +45,26 @@ class Rule(Record):
     """One rule and how the model fared against it."""
 
     metric: str
-    against: Literal["last_pass"] | None = None
-    """What the threshold is measured from, if it is not a fixed floor."""
     threshold: float
     status: Status
     reason: str
+    bound: Literal["min", "max"] = "min"
+    severity: Literal["block", "warn"] = "block"
+    against: str | None = None
+    """What the threshold is measured from: a dummy, "champion" or "last_pass"."""
+    of_class: str | None = None
+    of_slice: str | None = None
+    estimate: Estimate = Estimate()
+    """What was held to the threshold. Against the champion, that is the difference."""
     rows_needed: int | None = None
 
 
 class Decisions(Record):
     """How rows came to be flagged."""
 
-    source: Literal["cutoff", "flag_rate", "prediction", "two_values", "half", "as_many_as_positives"]
+    source: Literal[
+        "cutoff", "flag_rate", "prediction", "two_values", "half", "as_many_as_positives", "highest"
+    ]
     cutoff: float | None = None
     reason: str
 
@@ -65,6 +75,65 @@ class Curve(Record):
     x: list[float]
     y: list[float]
     area: float
+
+
+class Group(Record):
+    """The figures of a class against the rest, or of a slice."""
+
+    rows: int
+    positives: int | None
+    confusion: Confusion | None
+    metrics: dict[str, Estimate]
+    weak: bool = False
+    """Whether a slice is worse than the whole, by more than chance would make any of them."""
+
+
+class Champion(Record):
+    name: str
+    decisions: Decisions
+    confusion: Confusion
+    metrics: dict[str, Estimate]
+    difference: dict[str, Estimate]
+    flipped: float
+    """The share of rows that one model flags and the other does not."""
+    curves: dict[str, Curve]
+
+
+class Candidate(Record):
+    name: str
+    accuracy: float | None
+    lr_plus: Estimate
+    in_running: bool
+    """Whether its accuracy is within two points of the best."""
+
+
+class CutoffRow(Record):
+    cutoff: float | None
+    is_gate: bool
+    flagged: float
+    lr_plus: Estimate
+    precision: float | None
+    recall: float
+    cost: float | None
+
+
+class Bin(Record):
+    rows: float
+    score: float
+    observed: float
+    low: float
+    high: float
+
+
+class Calibration(Record):
+    bins: list[Bin]
+    prior: dict[str, float | None]
+    """The losses of the dummy that always answers the share of positives."""
+
+
+class Production(Record):
+    prevalence: float
+    precision: Estimate
 
 
 class ScoreSketch(Record):
@@ -111,6 +180,7 @@ class Origin(Record):
 
 class Provenance(Origin):
     labels: Origin | None = None
+    champion: Origin | None = None
     columns: dict[str, str] = {}
     rows_dropped: int = 0
     rows_unlabelled: int = 0
@@ -144,13 +214,29 @@ class Report(Record):
     notes: list[str] = []
     card: CardSections = Field(default_factory=CardSections)
     provenance: Provenance = Field(default_factory=Provenance)
+    effective_rows: dict[str, float] | None = None
+    classes: dict[str, Group] = {}
+    matrix: dict[str, dict[str, int | float]] = {}
+    slices: dict[str, dict[str, Group]] = {}
+    windows: str | None = None
+    champion: Champion | None = None
+    candidates: list[Candidate] = []
+    cutoffs: list[CutoffRow] = []
+    calibration: Calibration | None = None
+    production: Production | None = None
     history: History | None = None
     scores: ScoreSketch | None = None
-    curves: dict[Literal["roc", "pr", "pr_negatives"], Curve] = {}
+    curves: dict[Literal["roc", "pr", "pr_negatives", "gains"], Curve] = {}
+
+    @property
+    def default_rules(self) -> list[Rule]:
+        """The two rules that every class must meet, which come first."""
+        return self.rules[: 2 * max(len(self.classes), 1)]
 
     @model_validator(mode="after")
     def _require_findings(self) -> Self:
-        judged = self.rules and all(rule.metric in self.metrics for rule in self.rules)
-        if self.verdict != "error" and not (judged and self.confusion and self.decisions):
+        if self.verdict != "error" and not (
+            self.rules and (self.confusion or self.classes) and self.metrics and self.decisions
+        ):
             raise ValueError("it has a verdict but not the figures behind it")
         return self

@@ -3,10 +3,10 @@
 import os
 import re
 from datetime import date, datetime, time, timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, PlainSerializer
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -68,6 +68,29 @@ def _pairs(value: object) -> object:
     return dict(str(pair).split("=", 1) for pair in value)
 
 
+def _period(value: object) -> object:
+    text = str(value).lower().removeprefix("1")
+    names = ("hour", "day", "week", "month", "quarter", "year")
+    return (
+        "day"
+        if text == "daily"
+        else next((name for name in names if text in (name[0], name, f"{name}ly")), value)
+    )
+
+
+def _edges(value: object) -> object:
+    return ([] if value == "none" else value.split(",")) if isinstance(value, str) else value
+
+
+def _cells(value: object) -> object:
+    cells = _pairs(value.replace(" ", "").split(",")) if isinstance(value, str) and "=" in value else value
+    if not isinstance(cells, dict) or cells.keys() != {"tp", "fn", "fp", "tn"}:
+        raise ValueError(
+            "it should name each of tp, fn, fp and tn, since tools lay the matrix out differently"
+        )
+    return cells
+
+
 OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ClassName = Annotated[str, BeforeValidator(_class_name)]
 Amount = Annotated[float, BeforeValidator(_amount)]
@@ -76,3 +99,6 @@ Duration = Annotated[timedelta, BeforeValidator(_duration), PlainSerializer(dura
 Moment = Annotated[datetime, BeforeValidator(_moment)]
 Zone = Annotated[str, AfterValidator(_zone)]
 Parameters = Annotated[dict[str, str | bool | int | float | datetime | date], BeforeValidator(_pairs)]
+Period = Annotated[Literal["hour", "day", "week", "month", "quarter", "year"], BeforeValidator(_period)]
+Edges = Annotated[dict[str, Annotated[list[float], BeforeValidator(_edges)]], BeforeValidator(_pairs)]
+Cells = Annotated[dict[str, Annotated[int, Field(ge=0, le=10**15)]], BeforeValidator(_cells)]

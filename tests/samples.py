@@ -6,8 +6,8 @@ import socket
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -55,9 +55,8 @@ def _chunks(source, options):
 def read(source, **options):
     """The validated rows, with their chunks put together."""
     rows = _chunks(source, options)
-    return replace(
-        rows, **{name: np.concatenate(getattr(rows, name) or [[]]) for name in ("positive", "score")}
-    )
+    sample = next(iter(rows.samples.values()))
+    return SimpleNamespace(**vars(rows), positive=sample.is_positive, score=sample.scores)
 
 
 def judge(source, **options):

@@ -159,7 +159,7 @@ def test_a_crash_exits_4_and_its_text_is_not_stored(cli, passed, monkeypatch):
         assert "did not finish" in stored()["summary"]
         raise KeyError("a cell")
 
-    monkeypatch.setattr("liftgate.evaluation.rank", crash)
+    monkeypatch.setattr("liftgate.evaluation.subject_of", crash)
     outcome = cli("check", write_csv(scored()))
     assert (outcome.code, "a cell" in outcome.err) == (4, True)
     assert "KeyError" in outcome.result["summary"]
@@ -171,7 +171,7 @@ def test_an_interrupt_does_not_exit_1(cli, passed, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("liftgate.evaluation.decide", interrupt)
+    monkeypatch.setattr("liftgate.evaluation.subject_of", interrupt)
     assert cli("check", "predictions.csv").code == 4
     assert_all_files_say("error")
 
@@ -265,7 +265,8 @@ def test_help_lists_every_option_and_writes_nothing(cli):
     outcome = cli("run", "--help")
     assert outcome.code == 0
     assert all(
-        flag(name) in outcome.out for name in Settings.model_fields.keys() - {"source", "card", "smtp"}
+        flag(name) in outcome.out
+        for name in Settings.model_fields.keys() - {"source", "card", "smtp", "rules"}
     )
     assert not list(Path().iterdir())
 

@@ -69,5 +69,5 @@ def test_python_examples_run(code):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_links_lead_somewhere(name):
-    targets = re.findall(r'(?:\]\(|src=")([^)"#:]+)[)"#]', text(name))
+    targets = re.findall(r'(?:\]\(|src=")([^)"#:{]+)[)"#]', text(name))
     assert [target for target in targets if not (PAGES[name].parent / target).exists()] == []

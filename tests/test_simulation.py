@@ -17,7 +17,7 @@ CASES = {
 @pytest.mark.parametrize(("target", "case"), CASES.values(), ids=CASES)
 def test_wrong_passes_stay_within_the_promise(target, case):
     rates = [case(rows, prevalence, RUNS) for rows, prevalence in HARD_CELLS]
-    assert max(rate for rate in rates if rate is not None) <= simulate.allowance(target, RUNS)
+    assert max(rates) <= simulate.allowance(target, RUNS)
 
 
 def test_a_good_rare_event_model_passes():

@@ -1,65 +1,111 @@
 """Judging predictions that are in memory."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from liftgate.config import parse
-from liftgate.errors import InputError, located
+from liftgate.errors import InputError
 from liftgate.evaluation import evaluate_predictions
 from liftgate.reading.arrays import is_table, open_arrays, open_table
-from liftgate.reading.columns import Wanted, wanted_columns
-from liftgate.reading.load import Loaded
-from liftgate.reading.parts import read_part
+from liftgate.reading.load import Loaded, in_memory, load_confusion, load_tables
 from liftgate.reading.predictions import validate
-from liftgate.reading.table import Table
 from liftgate.result import Result
 from liftgate.schemas.options import TableOptions
-from liftgate.schemas.result import Origin
 
 _ARRAYS = {"label": "y_true", "score": "y_score", "prediction": "y_pred"}
+_COLUMNS = ("id", "time", "weight", "count", "cluster", "champion_score", "champion_prediction")
 
 
-def evaluate(y_true: Any, y_score: Any = None, y_pred: Any = None, **options: Any) -> Result:
+def evaluate(y_true: Any = None, y_score: Any = None, y_pred: Any = None, **options: Any) -> Result:
     """Judge a model by its scores, its predictions, or both.
 
     Give arrays, lists or Series, or else one pandas, Polars or Arrow table in place of them all. The options
-    are those of the command, with underscores: `positive="churn"`, `min_lr=3`. With a table, `label`, `score`
-    and `prediction` name its columns, and `labels` may be a second table to join by `id`.
+    are those of the command, with underscores: `positive="churn"`, `min_lr=3`.
+
+    With a table, options name its columns, and `labels` and `champion` may be further tables to join by `id`.
+    With arrays, `weight`, `cluster` and the like are arrays too, and `slice` and `candidate` are dicts of them.
+    For many classes, `y_score` is a table with a column for each, or a matrix with its `classes` in order.
 
     Nothing is written and liftgate.toml is not read. Raises InputError for bad input or options.
     """
-    labels = options.pop("labels", None)
-    chosen = parse(TableOptions, {key: value for key, value in options.items() if value is not None})
+    options = {key: value for key, value in options.items() if value is not None}
     try:
-        if y_score is None and y_pred is None:
-            loaded = _load_tables(y_true, labels, chosen)
-        elif labels is not None or chosen.model_fields_set & {*_ARRAYS, "id", "time"}:
-            raise InputError(
-                "Columns can be named only in a table. Pass one in place of y_true, y_score and y_pred."
-            )
-        else:
-            arrays = zip(_ARRAYS, (y_true, y_score, y_pred), strict=True)
-            given = {role: values for role, values in arrays if role == "label" or values is not None}
-            table = open_arrays({_ARRAYS[role]: values for role, values in given.items()})
-            loaded = _load(table, "arrays", {role: _ARRAYS[role] for role in given}, chosen)
+        has_arrays = y_score is not None or y_pred is not None
+        loaded, chosen = (
+            _load_arrays(y_true, y_score, y_pred, options) if has_arrays else _load_tables(y_true, options)
+        )
         return evaluate_predictions(validate(loaded, chosen), chosen, chosen.name or "model")
     except InputError as error:
         # The caller holds the rows already, and nothing here is stored.
         raise InputError(f"{error}\n{error.sample}".strip(), option=error.option) from None
 
 
-def _load_tables(predictions: Any, labels: Any, options: TableOptions) -> Loaded:
-    if not is_table(predictions):
-        raise InputError("There is nothing to judge. Give y_score, y_pred or both, or one table of them all.")
-    wanted = wanted_columns(options, labels_apart=labels is not None)
-    loaded = _load(open_table(predictions), "table", wanted[0], options)
-    return (
-        loaded
-        if labels is None
-        else replace(loaded, labels=_load(open_table(labels), "labels", wanted[1], options))
-    )
+def _load_tables(predictions: Any, options: dict[str, Any]) -> tuple[Loaded, TableOptions]:
+    others: dict[str, Any] = {side: options.pop(side) for side in ("labels", "champion") if side in options}
+    chosen = parse(TableOptions, options)
+    if chosen.confusion and predictions is None and not others:
+        return load_confusion(chosen.confusion, chosen), chosen
+    if chosen.confusion or not is_table(predictions):
+        raise InputError(
+            "There is nothing to judge, or too much. Give y_score or y_pred, one table, or confusion."
+        )
+    readers = {side: in_memory(open_table(table), side, chosen) for side, table in others.items()}
+    return load_tables(
+        {"predictions": in_memory(open_table(predictions), "table", chosen), **readers}, chosen
+    ), chosen
 
 
-def _load(table: Table, name: str, wanted: Wanted, options: TableOptions) -> Loaded:
-    with located(name):
-        return Loaded(Origin(source=name), [read_part(table, name, wanted, options)])
+def _load_arrays(
+    y_true: Any, y_score: Any, y_pred: Any, options: dict[str, Any]
+) -> tuple[Loaded, TableOptions]:
+    """The arrays as a table's columns, and the options changed to name them."""
+    names = options.keys() & {*_ARRAYS, "labels", "champion", "confusion"}
+    if names or any(isinstance(options.get(key), str) for key in (*_COLUMNS, "slice", "candidate")):
+        raise InputError(
+            "Columns can be named only in a table. Pass one in place of y_true, y_score and y_pred."
+        )
+    by_class = _by_class(y_score, options.pop("classes", None))
+    given = {"label": y_true, "score": None if by_class else y_score, "prediction": y_pred}
+    arrays = {
+        _ARRAYS[role]: values for role, values in given.items() if role == "label" or values is not None
+    }
+    options |= {role: name if name in arrays else "" for role, name in _ARRAYS.items()}
+    if by_class:
+        arrays |= by_class
+        options["score"] = None
+    for key in options.keys() & set(_COLUMNS):
+        arrays[key], options[key] = options[key], key
+    for key in options.keys() & {"slice", "candidate"}:
+        several = (
+            options[key]
+            if is_table(options[key])
+            else {getattr(options[key], "name", None) or key: options[key]}
+        )
+        found = _columns(several)
+        arrays |= found
+        options[key] = list(found)
+    chosen = parse(TableOptions, options)
+    return load_tables({"predictions": in_memory(open_arrays(arrays), "arrays", chosen)}, chosen), chosen
+
+
+def _columns(table: Any) -> dict[str, Any]:
+    names = table if isinstance(table, Mapping) else getattr(table, "column_names", None) or table.columns
+    return {str(name): table[name] for name in names}
+
+
+def _by_class(y_score: Any, classes: Any) -> dict[str, Any]:
+    if classes is not None:
+        matrix = np.asarray(y_score)
+        if matrix.shape[1:] != (len(classes),):
+            raise InputError(
+                f"y_score has shape {matrix.shape}, but needs a column for each of {len(classes)} classes."
+            )
+        # Each column is read many times, and is far quicker to read in one piece.
+        return {
+            f"score_{name}": column
+            for name, column in zip(classes, np.ascontiguousarray(matrix.T), strict=True)
+        }
+    found = _columns(y_score) if is_table(y_score) else {}
+    return found if len(found) > 1 else {}

@@ -1,5 +1,6 @@
 """A result beside the same model's earlier ones: the trend, what has moved, and the rule against a drop."""
 
+import math
 from collections.abc import Iterator
 
 from liftgate.delivery import history
@@ -8,7 +9,7 @@ from liftgate.schemas.options import Settings
 from liftgate.schemas.result import History, PastRun, Report, Rule, Standing
 from liftgate.statistics.change import WATCHED_FOR_DROPS, drop_rule, prevalence_moved, score_shift
 from liftgate.statistics.metrics import METRICS
-from liftgate.statistics.rules import GATED, verdict_of
+from liftgate.statistics.rules import GATED, rows_to_settle, verdict_of
 from liftgate.text import count, joined, moment, number, percent, rough_percent
 
 TREND_RUNS = 60
@@ -67,20 +68,20 @@ def with_drop_rules(result: Result, last_pass: Result | None, max_drop: float) -
                 None, (drop_rule(name, then[name], now[name], max_drop, when) for name in WATCHED_FOR_DROPS)
             )
         )
-    verdict = verdict_of(rule.status for rule in result.rules + rules)
-    needed = result.rows_needed if all(rule.status == "pass" for rule in rules) else None
+    rules = result.rules + rules
     return result.model_copy(
-        update={"verdict": verdict, "rules": result.rules + rules, "rows_needed": needed}
+        update={"verdict": verdict_of(rules), "rules": rules, "rows_needed": rows_to_settle(rules)}
     )
 
 
 def _same_input(now: Report, then: Report) -> bool:
     """By what was judged and not by the file, which a new export or another row order would change."""
-    if now.scores or then.scores:
-        return all(getattr(now, key) == getattr(then, key) for key in ("rows", "positives", "scores")) and (
-            now.metrics["pr_auc"].value == then.metrics["pr_auc"].value
-        )
-    return now.confusion == then.confusion
+    if now.scores and then.scores:
+        same = now.scores == then.scores and (now.rows, now.positives) == (then.rows, then.positives)
+    else:
+        same = (now.confusion, now.matrix) == (then.confusion, then.matrix)
+    areas = [run.metrics["pr_auc"].value or 0 for run in (now, then)]
+    return same and math.isclose(*areas, rel_tol=1e-12)
 
 
 def _shifts(then: Report, now: Report) -> Iterator[str]:
@@ -117,13 +118,14 @@ def _change(then: Report, now: Report) -> str:
 
 
 def _past_run(run: Report) -> PastRun:
+    """The default rules' standing: with many classes, that of the class with the least to spare."""
+    known = [rule for rule in run.default_rules if rule.estimate.value is not None]
     standings = {
         rule.metric: Standing(
-            **run.metrics[rule.metric].model_dump(include={"value", "low", "high"}),
+            **rule.estimate.model_dump(include={"value", "low", "high"}),
             threshold=rule.threshold,
             status=rule.status,
         )
-        for rule in run.rules
-        if rule.against is None and run.metrics[rule.metric].value is not None
+        for rule in sorted(known, key=lambda rule: -(rule.estimate.low or 0) / (rule.threshold or 1))
     }
     return PastRun(time=run.provenance.time, verdict=run.verdict, rules=standings)

@@ -16,8 +16,9 @@ from liftgate.encoding import read_text
 from liftgate.environment import VARIABLE
 from liftgate.errors import InputError, located
 from liftgate.schemas.declare import flag
-from liftgate.schemas.delivery import Delivery
-from liftgate.schemas.options import Locations, Settings
+from liftgate.schemas.delivery import Delivery, Smtp
+from liftgate.schemas.options import CardSections, Locations, Settings
+from liftgate.schemas.rules import RuleSpec
 from liftgate.text import listing, printable, quoted, redacted, suggestion
 
 DEFAULT_CONFIG = Path("liftgate.toml")
@@ -90,7 +91,9 @@ def _with_smtp_environment(values: dict[str, Any]) -> dict[str, Any]:
 def without_secrets(value: Any, key: str = "") -> Any:
     """Options as they may be stored. A notification URL is a secret throughout, unless it only names a variable."""
     is_plain = value is None or isinstance(value, str | int | float | os.PathLike | date | timedelta)
-    if not is_plain and (key in ("source", "labels", "config") or not isinstance(value, dict | list | tuple)):
+    if not is_plain and (
+        key in ("source", "labels", "champion", "config") or not isinstance(value, dict | list | tuple)
+    ):
         # Most likely a table of rows, given where its location belongs.
         return f"<{type(value).__name__}>"
     if key == "options":
@@ -133,7 +136,7 @@ def _from_toml(text: str, path: Path) -> dict[str, Any]:
 def relative_paths(values: Mapping[str, Any]) -> list[str]:
     """The options whose values are paths that depend on where they are read from."""
     texts = {key: value for key, value in values.items() if isinstance(value, str)}
-    paths: list[str] = [key for key in ("source", "labels", "out", "templates") if key in texts]
+    paths: list[str] = [key for key in ("source", "labels", "champion", "out", "templates") if key in texts]
     paths += [key for key in ("query", "labels_query") if texts.get(key, "").lower().endswith(".sql")]
     return [
         key
@@ -145,9 +148,30 @@ def relative_paths(values: Mapping[str, Any]) -> list[str]:
 def parse(model: type[Model], values: Mapping[str, Any], origins: Mapping[str, str] | None = None) -> Model:
     """Check options against their declarations. `origins` says which came from a file."""
     try:
-        return model.model_validate(values)
+        parsed = model.model_validate(values)
     except ValidationError as error:
         raise InputError("\n".join(_describe(e, model, origins or {}) for e in error.errors())) from None
+    for rule in getattr(parsed, "rules", ()):
+        _check_rule(rule)
+    return parsed
+
+
+def _check_rule(rule: RuleSpec) -> None:
+    from liftgate.statistics.metrics import METRICS
+
+    if rule.metric not in METRICS:
+        raise InputError(
+            f"A rule names {quoted(rule.metric)}, which is not a metric.{suggestion(rule.metric, METRICS)} "
+            f"The metrics are {', '.join(METRICS)}."
+        )
+    least, most = METRICS[rule.metric].bounds
+    if (
+        any(not least <= limit <= most for limit in (rule.min, rule.max) if limit is not None)
+        or abs(rule.margin) > most - least
+    ):
+        raise InputError(
+            f"A rule on {rule.metric} is outside its range of {least:g} to {most:g}. Write 80% as 0.8."
+        )
 
 
 def _describe(error: ErrorDetails, model: type[BaseModel], origins: Mapping[str, str]) -> str:
@@ -156,18 +180,21 @@ def _describe(error: ErrorDetails, model: type[BaseModel], origins: Mapping[str,
         return f"{'In the SMTP settings, ' * len(place)}{error['msg'].removeprefix('Value error, ')}."
     origin = origins.get(place[0], "")
     name = ".".join(place)
+    if place[0] == "rules" and place[1:]:
+        name = " ".join([f"rule {int(place[1]) + 1}", *place[2:]])
+        if len(place) == 2:
+            return f"{origin}In {name}, {error['msg'].removeprefix('Value error, ')}."
     if error["type"] == "extra_forbidden":
-        known: Any = model
-        for step in place[:-1]:
-            known = known.model_fields[step].annotation
+        known: Any = {"card": CardSections, "smtp": Smtp, "rules": RuleSpec}[place[0]] if place[1:] else model
+        keys = [field.alias or key for key, field in known.model_fields.items()]
         if len(place) > 1 and place[-1] in model.model_fields:
             hint = f" Move it above the [{place[0]}] line."
         else:
             hint = (
-                suggestion(_KNOWN_AS.get(place[-1], place[-1]), known.model_fields)
-                or f" The options are {listing(known.model_fields, 99)}."
+                suggestion(_KNOWN_AS.get(place[-1], place[-1]), keys)
+                or f" The options are {listing(keys, 99)}."
             )
         return f"{origin}{quoted(name)} is not an option.{hint}"
-    name = name if origin or place[0] in ("card", "smtp") else flag(place[0])
+    name = name if origin or place[0] in ("card", "smtp", "rules") else flag(place[0])
     expected = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     return f"{origin}{name} is {quoted(str(without_secrets(error['input'], place[0])))}, but {printable(expected)}."

@@ -5,82 +5,165 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
+import numpy as np
+
 from liftgate import explain
+from liftgate.gate import apply_rules
 from liftgate.reading.predictions import Predictions
 from liftgate.result import Result
-from liftgate.schemas.options import Options
-from liftgate.schemas.result import Confusion, Curve
-from liftgate.statistics import areas, curves
-from liftgate.statistics.baselines import baselines
+from liftgate.schemas.options import Options, TableOptions
+from liftgate.schemas.result import Candidate, Champion, Curve, Decisions, Group
+from liftgate.slices import slice_groups, slice_subjects
+from liftgate.statistics import advice, areas, curves
+from liftgate.statistics.assess import Assessed, assess
 from liftgate.statistics.change import sketch
-from liftgate.statistics.decisions import ASSUMED, decide
-from liftgate.statistics.evidence import Evidence, gather
-from liftgate.statistics.metrics import applicable, measure
-from liftgate.statistics.rules import judge, thresholds, verdict_of
-from liftgate.statistics.tally import Ranking, count_flags, rank, tally_scores
+from liftgate.statistics.rules import rows_to_settle, verdict_of
+from liftgate.statistics.tally import tally_scores
+from liftgate.subjects import Subject, confusion_of, subject_of, tidy
+
+_IN_THE_RUNNING = 0.02
 
 
-def evaluate_predictions(rows: Predictions, options: Options, name: str) -> Result:
-    ranking = None if rows.score is None else rank(rows.positive, rows.score)
-    saved = None if rows.flagged is None else count_flags(rows.positive, rows.flagged)
-    counts, decisions = decide(ranking, saved, options)
-    floors = thresholds(counts, options)
-    evidence = gather(counts, ranking, options)
-    metrics = {metric.name: measure(metric, evidence) for metric in applicable(evidence)}
-
-    assumed = "The cutoff was assumed: give the one that you use with --cutoff." * (
-        decisions.source in ASSUMED
+def evaluate_predictions(rows: Predictions, options: TableOptions, name: str) -> Result:
+    whole = subject_of(rows, options)
+    overall = _group(whole)
+    findings = (
+        _many_classes(whole, rows, overall) if whole.correct else _one_class(whole, rows, options, name)
     )
-    rules = [
-        judge(metric, floor, evidence, options.evidence == "interval", assumed if metric == "lr_plus" else "")
-        for metric, floor in floors.items()
-    ]
-    verdict = verdict_of(rule.status for rule in rules)
-    needed = [rule.rows_needed for rule in rules if rule.status != "pass"]
-    dummies, dummy_reasons = baselines(evidence)
-    curve, curve_reason = curves.leading_curve(counts, options.pr_below) if ranking else (None, None)
-    given = options.model_dump(
-        mode="json", include=set(Options.model_fields) - {"card", "name"}, exclude_defaults=True
-    )
-
+    sliced = slice_subjects(whole, rows.slices)
+    rules = apply_rules(whole, sliced, options)
+    slices = slice_groups(whole, sliced, options)
+    dummies, dummy_reasons = whole.dummies()
+    shown = set(Options.model_fields) - {"card", "name", "rules"}
+    given = options.model_dump(mode="json", include=shown, exclude_defaults=True)
     return Result(
-        verdict=verdict,
+        **findings,
+        verdict=verdict_of(rules),
         name=name,
-        summary=explain.summary(counts),
-        rows=counts.rows,
-        positives=counts.positives,
+        rows=overall.rows,
+        positives=overall.positives,
         coverage=rows.coverage,
-        positive_class=rows.positive_class,
         confidence=options.confidence,
-        curve=curve,
-        curve_reason=curve_reason,
-        decisions=decisions,
-        confusion=Confusion(**counts._asdict()),
-        metrics=metrics,
+        confusion=overall.confusion,
+        metrics=overall.metrics,
         baselines=dummies,
         baseline_reasons=dummy_reasons,
         rules=rules,
-        rows_needed=max(filter(None, needed), default=None) if all(needed) else None,
-        notes=rows.notes + explain.cautions(metrics, ranking, options),
+        rows_needed=rows_to_settle(rules),
+        slices=slices,
+        windows=options.time if options.every else None,
+        notes=[*rows.notes, *explain.cautions(whole, options), *explain.weak_slices(slices)],
         card=options.card,
         provenance=rows.provenance.model_copy(update={"options": given, "versions": _versions()}),
-        scores=sketch(ranking) if ranking else None,
-        curves=_curves(ranking, evidence, curve == "pr") if ranking else {},
     )
 
 
-def _curves(ranking: Ranking, evidence: Evidence, has_rare_class: bool) -> dict[Any, Curve]:
-    tally = evidence.tally
-    if not (tally.positives and tally.negatives):
+def _group(subject: Subject) -> Group:
+    return subject.group({name: subject.estimate(name) for name in subject.names})
+
+
+def _one_class(whole: Subject, rows: Predictions, options: Options, name: str) -> dict[str, Any]:
+    model = whole.only
+    counts, ranking, effective = model.evidence.counts, model.ranking, model.evidence.effective
+    found: dict[str, Any] = {
+        "summary": explain.summary(counts),
+        "positive_class": next(iter(whole.classes)),
+        "decisions": model.decisions,
+        "effective_rows": effective and {"positives": effective[0], "negatives": effective[1]},
+        "champion": _champion(whole, rows, options),
+        "candidates": _candidates(whole, rows, options, name),
+        "production": options.prevalence
+        and advice.in_production(model.estimate("lr_plus"), options.prevalence),
+    }
+    if ranking is None:
+        return found
+    found["curve"], found["curve_reason"] = curves.leading_curve(counts, options.pr_below)
+    found["scores"] = sketch(ranking)
+    if counts.positives and counts.negatives:
+        drawn = _curves(model, options.pr_below)
+        found["curves"] = drawn | {"gains": curves.gains_curve(drawn["roc"], counts.prevalence)}
+        found["cutoffs"] = advice.cutoff_table(model, ranking, options)
+        found["calibration"] = (
+            advice.calibration(model, ranking, found["scores"]) if model.evidence.losses else None
+        )
+    return found
+
+
+def _curves(model: Assessed, pr_below: float) -> dict[str, Curve]:
+    tally, counts = model.evidence.tally, model.evidence.counts
+    if not (model.ranking and counts.positives and counts.negatives):
         return {}
     drawn = {
         "roc": curves.roc_curve(tally, areas.roc_auc(tally)),
-        "pr": curves.pr_curve(tally, evidence.pr_auc),
+        "pr": curves.pr_curve(tally, model.evidence.pr_auc),
     }
-    if has_rare_class and tally.positives > tally.negatives:
-        mirrored = tally_scores(ranking.mirrored())
+    if counts.negatives / counts.rows < min(pr_below, 0.5):
+        mirrored = tally_scores(model.ranking.mirrored())
         drawn["pr_negatives"] = curves.pr_curve(mirrored, areas.pr_auc(mirrored))
     return drawn
+
+
+def _champion_name(rows: Predictions) -> str:
+    origin, columns = rows.provenance.champion, rows.provenance.columns
+    return str(origin.source) if origin else columns.get("champion_score") or columns["champion_prediction"]
+
+
+def _champion(whole: Subject, rows: Predictions, options: Options) -> Champion | None:
+    if whole.rivals is None:
+        return None
+    ours, theirs = whole.rivals
+    names = [name for name in whole.names if name in Subject({"": theirs}).names]
+    return Champion(
+        name=_champion_name(rows),
+        decisions=theirs.decisions,
+        confusion=confusion_of(theirs.evidence.counts),
+        metrics={name: theirs.estimate(name) for name in names},
+        difference=whole.difference(*names),
+        flipped=float(np.average(ours.flags != theirs.flags, weights=ours.sample.design.mass)),
+        curves=_curves(theirs, options.pr_below),
+    )
+
+
+def _candidates(whole: Subject, rows: Predictions, options: Options, name: str) -> list[Candidate]:
+    """Those about as accurate as the best come first, by how much a flag is surely worth."""
+    if not rows.candidates:
+        return []
+    models = [
+        (name, whole.only),
+        *((column, assess(sample, options)) for column, sample in rows.candidates.items()),
+    ]
+    models += [(f"{_champion_name(rows)} (champion)", whole.rivals[1])] if whole.rivals else []
+    best = max(model.estimate("accuracy").value or 0 for _, model in models)
+    found = [
+        Candidate(
+            name=label,
+            accuracy=(accuracy := model.estimate("accuracy").value),
+            lr_plus=model.estimate("lr_plus"),
+            in_running=(accuracy or 0) >= best - _IN_THE_RUNNING - 1e-12,
+        )
+        for label, model in models
+    ]
+    return sorted(found, key=lambda candidate: (not candidate.in_running, -(candidate.lr_plus.low or 0)))
+
+
+def _many_classes(whole: Subject, rows: Predictions, overall: Group) -> dict[str, Any]:
+    assert rows.codes
+    names = list(whole.classes)
+    cells = rows.codes[0].astype(np.intp) * len(names) + rows.codes[1]
+    matrix = np.bincount(cells, whole.only.sample.design.mass, len(names) ** 2).reshape(len(names), -1)
+    is_own = "prediction" in rows.provenance.columns
+    reason = "Each row goes to " + (
+        "the class that the model predicted." if is_own else "the class with the highest score."
+    )
+    return {
+        "summary": explain.many_classes(whole, overall),
+        "decisions": Decisions(source="prediction" if is_own else "highest", reason=reason),
+        "classes": {name: _group(Subject({name: one})) for name, one in whole.classes.items()},
+        "matrix": {
+            name: {names[place]: tidy(row[place].item()) for place in np.flatnonzero(row)}
+            for name, row in zip(names, matrix, strict=True)
+        },
+    }
 
 
 @cache

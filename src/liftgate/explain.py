@@ -1,10 +1,11 @@
 """The plain sentences of a result."""
 
 from liftgate.schemas.options import Options
-from liftgate.schemas.result import Estimate
+from liftgate.schemas.result import Group
 from liftgate.statistics.decisions import has_two_values
-from liftgate.statistics.tally import Counts, Ranking
-from liftgate.text import count, percent, rough_percent
+from liftgate.statistics.tally import Counts
+from liftgate.subjects import Subject
+from liftgate.text import count, joined, listing, percent, quoted, rough_percent
 
 
 def summary(counts: Counts) -> str:
@@ -37,14 +38,56 @@ def _distinct(first: float, second: float) -> tuple[str, str]:
     return rough if rough[0] != rough[1] or first == second else (percent(first), percent(second))
 
 
-def cautions(metrics: dict[str, Estimate], ranking: Ranking | None, options: Options) -> list[str]:
+def many_classes(whole: Subject, overall: Group) -> str:
+    shares = {name: one.evidence.counts.prevalence for name, one in whole.classes.items()}
+    largest = max(shares, key=shares.__getitem__)
+    guess, model = _distinct(shares[largest], overall.metrics["accuracy"].value or 0)
+    always = f"Always guessing {quoted(largest)}, the largest of {len(shares):,} classes,"
+    text = f"{always} is right {guess} of the time; this model, {model}."
+    ratios = {
+        name: value
+        for name, one in whole.classes.items()
+        if (value := one.estimate("lr_plus").value) is not None
+    }
+    if not ratios:
+        return text
+    weakest = min(ratios, key=ratios.__getitem__)
+    counts = whole.classes[weakest].evidence.counts
+    before, after = _distinct(counts.prevalence, counts.tp / counts.flagged)
+    return f"{text} Its weakest call is {quoted(weakest)}, which takes that class's chance from {before} to {after}."
+
+
+def weak_slices(slices: dict[str, dict[str, Group]]) -> list[str]:
+    weak = [
+        f"{column} = {value}"
+        for column, groups in slices.items()
+        for value, group in groups.items()
+        if group.weak
+    ]
+    looked_at = count(sum(map(len, slices.values())), "slice")
+    return (
+        [f"Weaker than the rest, allowing for having looked at {looked_at}: {listing(weak, 5)}."]
+        if weak
+        else []
+    )
+
+
+def cautions(whole: Subject, options: Options) -> list[str]:
     """What a reader should know before trusting the figures."""
+    ranking, evidence, design = whole.only.ranking, whole.only.evidence, whole.only.sample.design
     notes = []
     if not ranking:
         notes.append("There are no scores, so the predictions stand in as a score with two levels.")
     elif has_two_values(ranking):
         notes.append("The score has only two values: these are decisions, not scores, and rank no further.")
-    roc = metrics["roc_auc"]
+    if evidence.effective:
+        causes = joined(["weights"] * design.is_weighted + ["clusters"] * (design.cluster is not None))
+        positives, negatives = map(round, evidence.sizes)
+        sizes = f": they are those of {count(positives, 'independent positive')} and {count(negatives, 'negative')}"
+        notes.append(f"The intervals allow for the {causes}{'' if whole.correct else sizes}.")
+    if whole.rivals and (ranking is None) != (whole.rivals[0].ranking is None):
+        notes.append("The champion has no scores, so both models are compared by their flags alone.")
+    roc = whole.estimate("roc_auc")
     if roc.value is not None and roc.high is not None and (roc.value < 0.45 or roc.high < 0.5):
         if not ranking:
             remedy = "If another prediction flags a row, name it with --predicted-positive."

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from liftgate.errors import LiftgateError, RunError
+from liftgate.reporting.selection import shown_rules, status_word
 from liftgate.schemas.result import Report
 
 
@@ -33,7 +34,8 @@ class Result(Report):
         return f"<liftgate.Result {self.name!r}: {self.verdict}>"
 
     def __str__(self) -> str:
-        reasons = [f"  {rule.status}: {rule.reason}" for rule in self.rules]
+        rules, more = shown_rules(self)
+        reasons = [f"  {status_word(rule)}: {rule.reason}" for rule in rules] + [f"  {more}"] * bool(more)
         return "\n".join([f"Verdict for {self.name}: {self.verdict}. {self.summary}", *reasons])
 
 

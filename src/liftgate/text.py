@@ -22,7 +22,7 @@ _SECRETS = (
 def number(value: float, digits: int = 3) -> str:
     """`value` to `digits` decimals, with fewer when it is large and more when it is tiny."""
     if math.isinf(value):
-        return "∞"
+        return "∞" if value > 0 else "−∞"
     size = math.floor(math.log10(abs(value))) if value else 0
     decimals = digits - size if size > 0 else max(digits, digits - size - 2)
     return f"{value:,.{min(max(decimals, 0), 12)}f}".replace("-", "−")

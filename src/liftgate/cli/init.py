@@ -47,11 +47,20 @@ def write_config(path: Path, force: bool, given: dict[str, Any]) -> None:
     chosen = dict(given)
     rows = _read_asking(chosen)
     settings = parse(Settings, chosen)
-    found: dict[str, Any] = {**rows.provenance.columns, "positive": rows.positive_class}
+    found: dict[str, Any] = {
+        role: name for role, name in rows.provenance.columns.items() if role in Columns.model_fields
+    }
+    positive, sample = next(iter(rows.samples.items()))
+    found |= {} if rows.codes else {"positive": positive}
     if 2 <= len(rows.classes) <= 10 and not settings.allowed_labels:
         # With a positive class named, a stray label in a later file would otherwise count as a negative.
         found["allowed_labels"] = rows.classes
-    if rows.score is not None and "lower_is_positive" not in chosen and not settings.score_is_confidence:
+    if (
+        sample.score
+        and not rows.codes
+        and "lower_is_positive" not in chosen
+        and not settings.score_is_confidence
+    ):
         found["lower_is_positive"] = _direction(rows, settings)
 
     name = model_name(settings)
@@ -59,7 +68,7 @@ def write_config(path: Path, force: bool, given: dict[str, Any]) -> None:
     values = {"name": name, "out": f"{Locations().out}/{slug(name) or 'model'}"} | values
     for key in relative_paths(given):
         values[key] = Path(os.path.relpath(given[key], path.parent)).as_posix()
-    for key in {"source", "labels"} & set(values):
+    for key in {"source", "labels", "champion"} & set(values):
         if (database := re.fullmatch("sqlite:///([^/].*)", values[key])) and path.parent != Path():
             values[key] = f"sqlite:///{Path(database[1]).resolve()}"
         if (hidden := redacted(values[key])) != values[key]:
@@ -68,7 +77,7 @@ def write_config(path: Path, force: bool, given: dict[str, Any]) -> None:
             click.echo(f"{printable(hidden)} holds a secret, so it is not written. Set {variable} to it.")
     write_atomically({path: _as_toml(values)})
 
-    click.echo(f"Read {count(sum(map(len, rows.positive)), 'row')} and wrote {printable(str(path))} with:")
+    click.echo(f"Read {count(sum(map(len, sample.positive)), 'row')} and wrote {printable(str(path))} with:")
     for key in filter(values.__contains__, _QUESTIONS):
         click.echo(f"  {printable(_assignment(key, values[key]))}")
     click.echo(
@@ -82,7 +91,11 @@ def _read_asking(chosen: dict[str, Any]) -> Predictions:
         settings, loaded = parse(Settings, chosen), None
         try:
             loaded = load(settings)
-            if "score" not in loaded.parts[0].columns and "score" not in chosen and _ask_for_score(chosen):
+            if (
+                not any(role.startswith("score") for role in loaded.parts[0].columns)
+                and "score" not in chosen
+                and _ask_for_score(chosen)
+            ):
                 continue
             return validate(loaded, settings)
         except InputError as error:

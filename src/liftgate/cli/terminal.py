@@ -15,6 +15,8 @@ from typing import ClassVar
 import click
 
 from liftgate.errors import LiftgateError
+from liftgate.reporting.asides import about_rivals
+from liftgate.reporting.selection import shown_rules, status_word
 from liftgate.schemas.result import Report
 from liftgate.text import count, moment, percent, printable, redacted
 
@@ -87,14 +89,17 @@ def show_result(report: Report, out: Path) -> None:
     clear_progress()
     badge = click.style(report.verdict.upper(), fg=COLOURS[report.verdict], bold=True)
     size = ""
-    if report.rows and report.positives is not None:
+    if report.rows and report.classes:
+        size = f"({count(report.rows, 'row')}, {len(report.classes):,} classes)"
+    elif report.rows and report.positives is not None:
         size = f"({count(report.rows, 'row')}, {percent(report.positives / report.rows)} positive)"
     click.echo(f"{badge}  {click.style(printable(report.name), bold=True)}  {size}")
     _paragraph(report.summary)
     click.echo()
-    width = max(len(word) for word in ("note", *(rule.status for rule in report.rules))) + 2
-    for rule in report.rules:
-        _paragraph(rule.reason, rule.status.ljust(width), COLOURS[rule.status])
+    rules, more = shown_rules(report)
+    width = max(len(word) for word in ("note", *map(status_word, rules))) + 2
+    for rule in rules:
+        _paragraph(rule.reason, status_word(rule).ljust(width), COLOURS.get(status_word(rule), "yellow"))
     context = [report.decisions.reason] if report.decisions and report.decisions.cutoff is not None else []
     if (past := report.history) and past.earlier_runs:
         context.append(past.change)
@@ -102,7 +107,7 @@ def show_result(report: Report, out: Path) -> None:
             context.append(
                 f"The input has not changed since {moment(past.unchanged_since)}. Has its feed stalled?"
             )
-    for note in context + report.notes:
+    for note in filter(None, [more, *context, *report.notes, *about_rivals(report)]):
         _paragraph(note, "note".ljust(width))
     click.echo(f"\n  Card: {printable(str(out / 'card.html'))}")
 

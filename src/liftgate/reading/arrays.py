@@ -77,7 +77,8 @@ def _series(values: Any, name: str) -> "pd.Series[Any]":
         if values.ndim != 1:
             raise InputError(
                 f"{name} has shape {values.shape}, but needs one value per row. Give an array, a list or a "
-                "Series; from predict_proba, take the positive class's column, such as [:, 1]."
+                "Series; from predict_proba, take the positive class's column, such as [:, 1], "
+                "or pass classes=model.classes_."
             )
         if values.dtype.kind == "S":
             values = values.astype(str)

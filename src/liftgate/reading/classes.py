@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from liftgate.errors import InputError
+from liftgate.reading.roles import option_of
 from liftgate.schemas.labels import MISSING_WORDS, class_key, spelling
 from liftgate.schemas.options import Options
 from liftgate.statistics.tally import Mask
@@ -58,12 +59,14 @@ def refuse_many_classes(found: int, column: str, role: str) -> None:
     if found > MAX_CLASSES:
         raise InputError(
             f"{quoted(column)} has more than {MAX_CLASSES:,} different values, too many to be classes. "
-            f"If it holds ids or scores, name another column with --{role}."
+            f"If it holds ids or scores, name another column with {option_of(role)}."
         )
 
 
 def refuse_header(classes: dict[str, Classes], columns: dict[str, str]) -> None:
-    if "prediction" in columns and all(class_key(columns[role]) in known for role, known in classes.items()):
+    if "prediction" in columns and all(
+        class_key(columns[role]) in known for role, known in classes.items() if role in columns
+    ):
         raise InputError(
             "the header is repeated among the rows. Remove it, or give the files as a folder of parts."
         )
@@ -134,7 +137,10 @@ def positive_label(labels: Classes, given: str | None, column: str) -> str:
     elif len(labels) <= 2:
         remedy = "Say which is the class to find with --positive."
     else:
-        remedy = "Pick one with --positive to judge it against the rest, or name another column with --label."
+        remedy = (
+            "One score cannot serve them all. Pick its class with --positive, give a column for each class, "
+            'or pass --score "" to judge the predictions alone.'
+        )
     raise _refusal(column, labels, f". {remedy}", "positive")
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from liftgate.errors import InputError
 from liftgate.reading.prefetch import ahead
+from liftgate.reading.roles import kind_of
 from liftgate.reading.table import CHUNK_ROWS, Table
 from liftgate.text import quoted
 
@@ -20,7 +21,7 @@ def open_parquet(file: pa.NativeFile) -> Table:
 
     def read(places: dict[str, int], *_: object) -> Iterator[pd.DataFrame]:
         names = {role: header[place] for role, place in places.items()}
-        coded = [name for role, name in names.items() if role in ("label", "prediction")]
+        coded = [name for role, name in names.items() if kind_of(role) == "class"]
         reader = parquet.ParquetFile(
             file,
             metadata=opened.metadata,
@@ -84,9 +85,11 @@ def arrow_frames(batches: Iterable[Any], names: dict[str, str], first: int = 1) 
 
 
 def _series(column: Any, name: str, role: str) -> Any:
-    if pa.types.is_nested(column.type) and role in ("label", "score", "prediction"):
+    if pa.types.is_nested(column.type) and not role.isdigit():
         raise InputError(f"{quoted(name)} holds lists or records. Export one value for each row.")
-    if role == "id" and (pa.types.is_binary(column.type) or pa.types.is_fixed_size_binary(column.type)):
+    if kind_of(role) == "id" and (
+        pa.types.is_binary(column.type) or pa.types.is_fixed_size_binary(column.type)
+    ):
         return column.to_pandas().map(bytes.hex, na_action="ignore")
     if pa.types.is_decimal(column.type) or pa.types.is_string_view(column.type):
         column = column.cast(pa.string())

@@ -1,10 +1,12 @@
 """Which row is the header, and which column plays which role."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from liftgate.errors import InputError
-from liftgate.schemas.options import Columns
+from liftgate.reading.groups import slice_columns
+from liftgate.reading.roles import base_of, option_of
+from liftgate.schemas.options import TableOptions
 from liftgate.text import listing, quoted, suggestion
 
 USUAL_NAMES = {
@@ -15,6 +17,7 @@ USUAL_NAMES = {
     ),
     "prediction": ("y_pred", "prediction", "predicted", "pred", "predicted_label", "prediction_label"),
 }
+_CHAMPION = ("champion_score", "champion_prediction")
 HEADER_SEARCH_ROWS = 100
 NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?%?\s*")
 MAX_COLUMNS = 50_000
@@ -23,20 +26,34 @@ Wanted = dict[str, str | None]
 """Each role to find, with the name that the user gave its column, or None to go by the usual names."""
 
 
-def wanted_columns(options: Columns, labels_apart: bool = False) -> list[Wanted]:
-    """What to find among the predictions, and then among the labels if they are apart."""
-    named = {"id": options.id, "time": options.time}
+def wanted_columns(options: TableOptions, apart: Collection[str] = ()) -> dict[str, Wanted]:
+    """What to find in the predictions, and in the "labels" and the "champion" where those are apart."""
     wanted = {"label": options.label, "score": options.score, "prediction": options.prediction}
     wanted = {role: name for role, name in wanted.items() if name != "" or role == "label"}
-    wanted |= {role: name for role, name in named.items() if name}
-    if not labels_apart:
-        return [wanted]
-    if not options.id:
-        raise InputError(
-            "Labels are matched to predictions by id, never by position. Name its column with --id."
+    if "*" in (options.score or ""):
+        del wanted["score"]
+    extras = ("id", "time", "weight", "count", "cluster", *(() if "champion" in apart else _CHAMPION))
+    wanted |= {role: name for role in extras if (name := getattr(options, role))}
+    wanted |= {f"slice:{name}": name for names in slice_columns(options).values() for name in names}
+    wanted |= {f"candidate:{name}": name for name in options.candidate}
+    if apart and not options.id:
+        raise InputError("Files are matched by id, never by position. Name its column with --id.")
+    tables = {"predictions": wanted}
+    if "labels" in apart:
+        tables["labels"] = {"label": wanted.pop("label"), "id": options.id}
+    if "champion" in apart:
+        given = {role: name for role in _CHAMPION if (name := getattr(options, role)) != ""}
+        tables["champion"] = {**given, "id": options.id}
+    return tables
+
+
+def require_model(roles: Collection[str], header: list[str], score: str = "score") -> None:
+    prediction = score.replace("score", "prediction")
+    if not {score, prediction} & set(map(base_of, roles)):
+        options = f"{option_of(score)} or {option_of(prediction)}"
+        raise _not_found(
+            f"no column has a usual name for scores or predictions. Name one with {options}.", header, score
         )
-    label = wanted.pop("label")
-    return [wanted, {"label": label, "id": options.id}]
 
 
 def same_columns(first: dict[str, str], second: dict[str, str]) -> bool:
@@ -50,7 +67,7 @@ def _key(name: str) -> str:
 
 
 def _keys(role: str, given: str | None) -> set[str]:
-    return set(map(_key, [given] if given else USUAL_NAMES[role]))
+    return set(map(_key, [given] if given else USUAL_NAMES[role.removeprefix("champion_")]))
 
 
 def has_usual_name(name: str, role: str) -> bool:
@@ -95,7 +112,7 @@ def refuse_rows_above(rows: Sequence[Sequence[str]], place: int, wanted: Wanted)
 
 
 def find_columns(header: list[str], wanted: Wanted) -> dict[str, int]:
-    """Each role's place in the header. Score or prediction may be absent, but not both."""
+    """Each role's place in the header. One that is not named and not found is left out, but for the label."""
     refuse_many_columns(len(header))
     places: dict[str, int] = {}
     # Named columns go first, so that `--score prediction` keeps that column from being found twice.
@@ -105,30 +122,39 @@ def find_columns(header: list[str], wanted: Wanted) -> dict[str, int]:
         if given:
             matches = [i for i in matches if header[i] == given] or matches
         else:
-            matches = [i for i in matches if i not in places.values()]
+            matches = [
+                i
+                for i in matches
+                if not any(i == place and _claims(other) for other, place in places.items())
+            ]
         if len(matches) > 1:
             raise _ambiguity(role, [header[i] for i in matches])
-        if matches and matches[0] in places.values():
-            other = next(name for name, place in places.items() if place == matches[0])
-            raise InputError(f"--{other} and --{role} both name {quoted(header[matches[0]])}. Change one.")
+        clash = [other for other, place in places.items() if place in matches and _clash(role, other)]
+        if clash:
+            both = f"{option_of(clash[0])} and {option_of(role)}"
+            raise InputError(f"{both} both name {quoted(header[matches[0]])}. Change one.")
         if matches:
             places[role] = matches[0]
         elif given:
             hint = suggestion(given, header) or " Check its spelling."
-            raise _not_found(f"there is no column {quoted(given)} for --{role}.{hint}", header)
+            raise _not_found(f"there is no column {quoted(given)} for {option_of(role)}.{hint}", header)
         elif role == "label":
+            other = "other " * bool(places)
             raise _not_found(
-                f"no {'other ' * bool(places)}column has a usual name for the labels. Name it with --label.",
-                header,
-                role,
+                f"no {other}column has a usual name for the labels. Name it with --label.", header, role
             )
-    if wanted.keys() != {"label", "id"} and not places.keys() & {"score", "prediction"}:
-        raise _not_found(
-            "no column has a usual name for scores or predictions. Name one with --score or --prediction.",
-            header,
-            "score" if "score" in wanted else "prediction",
-        )
     return {role: places[role] for role in wanted if role in places}
+
+
+def _claims(role: str) -> bool:
+    """Whether a column in this role is kept from being found for another. A slice may be of anything."""
+    return base_of(role) != "slice"
+
+
+def _clash(*roles: str) -> bool:
+    """Whether one column in both roles is surely a mistake: a label must not reach any model."""
+    bases = set(map(base_of, roles))
+    return bases == {"score", "prediction"} or ("label" in bases and not bases & {"slice", "cluster"})
 
 
 def refuse_many_columns(found: int) -> None:
@@ -141,7 +167,9 @@ def refuse_many_columns(found: int) -> None:
 def _ambiguity(role: str, names: list[str]) -> InputError:
     if len(set(names)) < len(names):
         return InputError(f"the column name {quoted(names[0])} is repeated. Give each column its own name.")
-    return InputError(f"{listing(names)} could each be the {role}. Choose one with --{role}.", option=role)
+    return InputError(
+        f"{listing(names)} could each be the {base_of(role)}. Choose one with {option_of(role)}.", option=role
+    )
 
 
 def _not_found(message: str, header: list[str], option: str | None = None) -> InputError:

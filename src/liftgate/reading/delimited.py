@@ -23,6 +23,7 @@ from liftgate.reading.columns import HEADER_SEARCH_ROWS, NUMBER, Wanted, best_he
 from liftgate.reading.numbers import NumberStyle
 from liftgate.reading.prefetch import ahead
 from liftgate.reading.problems import Problems
+from liftgate.reading.roles import CLASS_ROLES, base_of, kind_of
 from liftgate.reading.table import Table
 
 _SEPARATORS = ",;\t|"
@@ -74,10 +75,8 @@ def _read(
 ) -> Iterator[pd.DataFrame]:
     layout = _Layout(separator, width, places)
     style.dot_may_group = separator == ";"
-    if "score" in places:
-        style.learn(
-            [row[places["score"]] for row in csv.reader(head, delimiter=separator) if len(row) == width]
-        )
+    rows = [row for row in csv.reader(head, delimiter=separator) if len(row) == width]
+    style.learn([row[place] for role, place in places.items() if kind_of(role) == "number" for row in rows])
     unclosed = b""
     for fresh in ahead(blocks):
         block = unclosed + fresh
@@ -103,10 +102,11 @@ def _parse_plain(block: bytes, layout: _Layout, mark: str | None) -> pd.DataFram
         return None
     # Until the decimal mark is known, only whole numbers are safe to parse here.
     number = pa.float64() if mark else pa.int64()
-    for score_type in (number, pa.string())[: 1 + ("score" in layout.places)]:
+    kinds = {str(place): kind_of(role) for role, place in layout.places.items()}
+    for number_type in (number, pa.string())[: 1 + ("number" in kinds.values())]:
         types = {
-            str(place): {"score": score_type, "label": _CODED, "prediction": _CODED}.get(role, pa.string())
-            for role, place in layout.places.items()
+            name: {"number": number_type, "class": _CODED}.get(kind, pa.string())
+            for name, kind in kinds.items()
         }
         try:
             table = arrow_csv.read_csv(
@@ -187,7 +187,7 @@ def _walk(block: bytes, layout: _Layout, line: int, problems: Problems) -> tuple
             "Give each row one value per column, and quote values that hold the separator or a line break."
         )
         problems.add(f"the number of values is not the header's {layout.width}", remedy, len(ragged), ragged)
-    known = {role: set(cells[role]) for role in cells.keys() & {"label", "prediction"}}
+    known = {role: set(cells[role]) for role in cells.keys() & set(CLASS_ROLES)}
     for first, end in spans:
         if sum(_looks_like_row(text, layout, known) for text in lines[first:end]) > 1:
             problems.add("a quote runs on over other rows", _QUOTE_REMEDY, 1, [line + first])
@@ -204,7 +204,7 @@ def _looks_like_row(text: str, layout: _Layout, known: dict[str, set[str]]) -> b
     extra = len(cells) - layout.width
 
     def fits(role: str, cell: str) -> bool:
-        if role == "score":
+        if base_of(role) in ("score", "champion_score"):
             return bool(NUMBER.fullmatch(cell))
         # The swallowed rows may be the only ones of their class.
         return role not in known or cell in known[role] or len(known[role]) < 2

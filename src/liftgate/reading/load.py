@@ -1,26 +1,33 @@
 """Reading just the needed columns of a source into compact chunks."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from liftgate.errors import InputError, located
-from liftgate.reading.columns import Wanted, same_columns, wanted_columns
+from liftgate.reading.arrays import open_arrays
+from liftgate.reading.class_scores import class_columns
+from liftgate.reading.classes import Classes, collect_classes
+from liftgate.reading.columns import Wanted, require_model, same_columns, wanted_columns
 from liftgate.reading.files import open_file, sha256
 from liftgate.reading.numbers import NumberStyle
 from liftgate.reading.parts import Part, read_part
 from liftgate.reading.placeholders import dated_paths, names_window, run_dates
 from liftgate.reading.problems import Problems
+from liftgate.reading.roles import CLASS_ROLES
 from liftgate.reading.sources import STDIN, File, find_files
 from liftgate.reading.table import Table
-from liftgate.schemas.options import Settings
+from liftgate.schemas.declare import flag
+from liftgate.schemas.options import Columns, Settings, TableOptions
 from liftgate.schemas.result import Origin
 from liftgate.text import listing, printable, quoted, redacted
 
@@ -30,18 +37,91 @@ class Loaded:
     origin: Origin
     parts: list[Part]
     labels: "Loaded | None" = None
-    """The labels, where they came apart from the predictions."""
+    champion: "Loaded | None" = None
+    """These two, where they came apart from the predictions."""
 
     @property
     def chunks(self) -> list[pd.DataFrame]:
         return [chunk for part in self.parts for chunk in part.chunks]
 
+    @property
+    def tables(self) -> list["Loaded"]:
+        return [table for table in (self, self.labels, self.champion) if table]
+
+
+def classes_of(loaded: Loaded, options: TableOptions) -> dict[str, Classes]:
+    parts = [part for table in loaded.tables for part in table.parts]
+    return {
+        role: collect_classes(chain(*(p.spellings.get(role, ()) for p in parts)), options)
+        for role in CLASS_ROLES
+    }
+
+
+def load_tables(readers: Mapping[str, Callable[[Wanted], Loaded]], options: TableOptions) -> Loaded:
+    """Read the "predictions", and any "labels" and "champion". Each reader gives the columns that it is asked for."""
+    wanted = wanted_columns(options, readers.keys() - {"predictions"})
+    tables = {side: readers[side](roles) for side, roles in wanted.items()}
+    loaded = replace(tables.pop("predictions"), **tables)  # type: ignore[arg-type]
+    first = loaded.parts[0]
+    if "score" not in first.columns and options.score != "":
+        # Which columns hold the classes' scores shows only once the classes are known, so they take a second read.
+        with located(loaded.origin.source):
+            by_class = class_columns(
+                first.header, first.columns.values(), classes_of(loaded, options)["label"], options.score
+            )
+        if by_class:
+            again = readers["predictions"](
+                wanted["predictions"] | {f"score:{key}": name for key, name in by_class.items()}
+            )
+            loaded = replace(loaded, origin=again.origin, parts=again.parts)
+    for table, score in ((loaded, "score"), (loaded.champion, "champion_score")):
+        if table:
+            with located(table.origin.source):
+                require_model(table.parts[0].columns, table.parts[0].header, score)
+    return loaded
+
+
+def in_memory(table: Table, name: str, options: TableOptions) -> Callable[[Wanted], Loaded]:
+    def read(wanted: Wanted) -> Loaded:
+        with located(name):
+            return Loaded(Origin(source=name), [read_part(table, name, wanted, options)])
+
+    return read
+
+
+def load_confusion(cells: dict[str, int], options: TableOptions) -> Loaded:
+    """A confusion matrix is four rows, each with a count."""
+    rows = {
+        "label": [1, 1, 0, 0],
+        "prediction": [1, 0, 1, 0],
+        "count": [cells[c] for c in ("tp", "fn", "fp", "tn")],
+    }
+    if others := [
+        name for name in ("positive", *Columns.model_fields) if name != "confusion" and getattr(options, name)
+    ]:
+        raise InputError(
+            f"--confusion is the whole input, so {flag(others[0])} has nothing to apply to. Remove it."
+        )
+    plain = options.model_copy(update={"count": "count"})
+    return load_tables({"predictions": in_memory(open_arrays(rows), "a confusion matrix", plain)}, plain)
+
 
 def load(settings: Settings) -> Loaded:
+    if settings.confusion:
+        if settings.source or settings.labels or settings.champion:
+            raise InputError("--confusion takes the place of a file. Give one or the other.")
+        return load_confusion(settings.confusion, settings)
     dates = run_dates(settings)
-    predictions, *labels = (_load(*side, settings, dates) for side in _sides(settings))
-    _refuse_unused(settings, [table.origin for table in (predictions, *labels)])
-    return replace(predictions, labels=next(iter(labels), None))
+    with ExitStack() as stack:
+        readers = {
+            side: partial(
+                _load, source, query, cache(partial(_files, source, dates, settings, stack)), settings, dates
+            )
+            for side, (source, query) in _sides(settings).items()
+        }
+        loaded = load_tables(readers, settings)
+    _refuse_unused(settings, [table.origin for table in loaded.tables])
+    return loaded
 
 
 def _refuse_unused(settings: Settings, origins: list[Origin]) -> None:
@@ -51,7 +131,13 @@ def _refuse_unused(settings: Settings, origins: list[Origin]) -> None:
         raise InputError(
             f"--param {printable(unused[0])} is not used by any query. Name it there with a colon, or remove it."
         )
-    texts = [settings.source, settings.labels, *settings.param.values(), *(f"{{{name}}}" for name in bound)]
+    texts = [
+        settings.source,
+        settings.labels,
+        settings.champion,
+        *settings.param.values(),
+        *(f"{{{name}}}" for name in bound),
+    ]
     if "window" in settings.model_fields_set and not any(names_window(str(text)) for text in texts):
         raise InputError(
             "--window does not filter rows by itself. Name it in the source, as {start}, {end} or {day} in a path "
@@ -59,33 +145,38 @@ def _refuse_unused(settings: Settings, origins: list[Origin]) -> None:
         )
 
 
-def _sides(settings: Settings) -> list[tuple[str, str | None, Wanted]]:
-    """The source, query and columns of the predictions, and of the labels if they are apart."""
+def _sides(settings: Settings) -> dict[str, tuple[str, str | None]]:
+    """The source and query of the predictions, and of the labels and the champion where they are apart."""
     if not settings.source:
         raise InputError("No predictions were named. Give a FILE, or set source in liftgate.toml.")
     labels = settings.labels or (settings.source if settings.labels_query else None)
-    if labels == settings.source == STDIN:
-        raise InputError("Standard input cannot hold both predictions and labels. Put one of them in a file.")
-    wanted = wanted_columns(settings, labels_apart=labels is not None)
-    sides = [(settings.source, settings.query, wanted[0])]
-    return [*sides, (labels, settings.labels_query, wanted[1])] if labels else sides
+    if [settings.source, labels, settings.champion].count(STDIN) > 1:
+        raise InputError("Standard input can hold only one table. Put the others in files.")
+    sides = {"labels": (labels, settings.labels_query), "champion": (settings.champion, None)}
+    given = {side: (source, query) for side, (source, query) in sides.items() if source}
+    return {"predictions": (settings.source, settings.query), **given}
 
 
 def _load(
-    source: str, query: str | None, wanted: Wanted, settings: Settings, dates: dict[str, date]
+    source: str,
+    query: str | None,
+    files: Callable[[], list[File]],
+    settings: Settings,
+    dates: dict[str, date],
+    wanted: Wanted,
 ) -> Loaded:
     if query:
         with _query(source, query, settings, dates) as (table, origin):
             return Loaded(origin, [read_part(table, redacted(source), wanted, settings)])
-    paths = dated_paths(source, dates)
     parts, digests = [], []
     with ThreadPoolExecutor(1) as pool:
-        for file in _files(paths, settings):
+        for file in files():
             with _file(file, wanted, settings) as (table, path):
                 digest = pool.submit(sha256, path)
                 parts.append(read_part(table, file.name, wanted, settings))
                 digests.append(digest.result())
     _refuse_unlike_or_copied(parts, digests)
+    paths = dated_paths(source, dates)
     shown = (
         "standard input"
         if source == STDIN
@@ -95,11 +186,11 @@ def _load(
     return Loaded(Origin(source=printable(shown), sha256=whole, parts=len(parts)), parts)
 
 
-def _files(paths: list[str], settings: Settings) -> list[File]:
+def _files(source: str, dates: dict[str, date], settings: Settings, stack: ExitStack) -> list[File]:
     files = []
-    for path in paths:
+    for path in dated_paths(source, dates):
         with located(path):
-            files += find_files(path, settings.out)
+            files += find_files(path, settings.out, stack)
     return files
 
 
@@ -149,14 +240,15 @@ def _refuse_unlike_or_copied(parts: list[Part], digests: list[str]) -> None:
 
 def peek(settings: Settings, role: str) -> dict[str, "pd.Series[Any]"]:
     """The first rows, as they are stored, of every named column of the table that should have this role."""
-    source, query, wanted = _sides(settings)[-1 if role == "label" else 0]
-    dates = run_dates(settings)
-    opened: Any = (
-        _query(source, query, settings, dates)
-        if query
-        else _file(_files(dated_paths(source, dates), settings)[0], wanted, settings)
-    )
-    with opened as (table, _):
+    sides, dates = _sides(settings), run_dates(settings)
+    side = "labels" if role == "label" and "labels" in sides else "predictions"
+    (source, query), wanted = sides[side], wanted_columns(settings, sides.keys() - {"predictions"})[side]
+    with ExitStack() as stack:
+        table = (
+            stack.enter_context(_query(source, query, settings, dates))[0]
+            if query
+            else stack.enter_context(_file(_files(source, dates, settings, stack)[0], wanted, settings))[0]
+        )
         counts = pd.Series(table.header).value_counts()
         places = {
             str(place): place for place, name in enumerate(table.header[:500]) if name and counts[name] == 1

@@ -11,10 +11,10 @@ from liftgate.reading.columns import Wanted, find_columns
 from liftgate.reading.ids import to_ids
 from liftgate.reading.numbers import NumberStyle, to_scores
 from liftgate.reading.problems import Problems
+from liftgate.reading.roles import CLASS_ROLES, kind_of
 from liftgate.reading.table import Table
 from liftgate.schemas.options import Columns
 
-CLASS_ROLES = ("label", "prediction")
 _progress = logging.getLogger("liftgate.progress")
 
 
@@ -26,29 +26,41 @@ class Part:
     chunks: list[pd.DataFrame]
     spellings: dict[str, list[str]]
     problems: Problems
-    first_unreadable: str | None
+    unreadable: dict[str, str]
+    """The first cell of each column of numbers that is not one."""
+    header: list[str]
 
 
 def read_part(table: Table, where: str, wanted: Wanted, options: Columns) -> Part:
     places = find_columns(table.header, wanted)
     columns = {role: table.header[place] for role, place in places.items()}
+    # A column in two roles is read once, in the form that loses least.
+    readers = {
+        place: role for role, place in sorted(places.items(), key=lambda item: kind_of(item[0]) != "number")
+    }
+    to_read = {role: place for role, place in places.items() if readers[place] == role}
     style, problems = NumberStyle(options.decimal), Problems(where, table.unit)
     spellings: dict[str, dict[str, None]] = {role: {} for role in CLASS_ROLES if role in places}
+    unreadable: dict[str, str] = {}
     chunks, rows = [], 0
-    for frame in filter(len, table.read(places, style, problems)):
+    for frame in filter(len, table.read(to_read, style, problems)):
         compact: dict[str, Any] = {}
-        for role, seen in spellings.items():
-            compact[role] = to_classes(frame[role], columns[role], role)
-            seen.update(dict.fromkeys(compact[role].categories))
-            refuse_many_classes(len(seen), columns[role], role)
-        if "score" in places:
-            compact["score"] = to_scores(frame["score"], style)
-        if "id" in places:
-            compact["id"] = to_ids(frame["id"], columns["id"])
-        if "time" in places:
-            # Whether the day or the month comes first can be told only from all the rows.
-            compact["time"] = frame["time"].array
+        for role, place in places.items():
+            values, kind = frame[readers[place]], kind_of(role)
+            if kind == "class":
+                compact[role] = to_classes(values, columns[role], role)
+                spellings[role].update(dict.fromkeys(compact[role].categories))
+                refuse_many_classes(len(spellings[role]), columns[role], role)
+            elif kind == "number":
+                compact[role] = to_scores(values, style)
+                if style.first_unreadable is not None:
+                    unreadable.setdefault(role, style.first_unreadable)
+                    style.first_unreadable = None
+            else:
+                compact[role] = to_ids(values, columns[role]) if kind == "id" else values.array
         chunks.append(pd.DataFrame(compact, frame.index, copy=False))
         rows += len(frame)
         _progress.info("Reading: %s rows", f"{rows:,}")
-    return Part(columns, chunks, {r: list(s) for r, s in spellings.items()}, problems, style.first_unreadable)
+    return Part(
+        columns, chunks, {r: list(s) for r, s in spellings.items()}, problems, unreadable, table.header
+    )

@@ -99,7 +99,9 @@ def _open_lines(chunks: Iterator[bytes], wanted: Wanted) -> Table:
         if not given and not any(has_usual_name(key, role) for key in header)
     ]
     start = b"\n".join(lines)
-    unseen = [name for role in absent for name in USUAL_NAMES[role] if f'"{name}"'.encode() not in start]
+    unseen = [
+        name for role in absent for name in USUAL_NAMES.get(role, ()) if f'"{name}"'.encode() not in start
+    ]
     return Table(
         header, partial(_read_lines, _without_keys(chain([first], blocks), unseen), header, head), "line"
     )

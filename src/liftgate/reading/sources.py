@@ -5,7 +5,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -33,12 +33,20 @@ class File:
     """Gives a path on this machine from which the file can be read more than once."""
 
 
-def find_files(source: str, out: Path) -> list[File]:
-    """The file, or the parts of the folder or pattern, in order. Reports in `out` are never parts."""
+def find_files(source: str, out: Path, stack: ExitStack) -> list[File]:
+    """The file, or the parts of the folder or pattern, in order. Reports in `out` are never parts.
+
+    A pipe can be read only once, so its copy is kept until `stack` closes.
+    """
     if source == STDIN:
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("nothing is piped in. Pipe the predictions to the command, or name a file.")
-        return [File("standard input", partial(_copied, lambda: nullcontext(sys.stdin.buffer)))]
+        return [
+            File(
+                "standard input",
+                partial(_in_place, stack.enter_context(_copied(lambda: nullcontext(sys.stdin.buffer)))),
+            )
+        ]
     address = with_environment(source)
     if "://" in address:
         return _remote_files(source, address)
@@ -46,7 +54,7 @@ def find_files(source: str, out: Path) -> list[File]:
     if path.is_file():
         return [File(source, partial(_in_place, path))]
     if path.exists() and not path.is_dir():
-        return [File(source, partial(_copied, lambda: path.open("rb")))]
+        return [File(source, partial(_in_place, stack.enter_context(_copied(lambda: path.open("rb")))))]
     if not path.exists() and not glob.has_magic(address):
         raise InputError("there is no such file. Check the path.")
     # The standard library, unlike fsspec, follows links to folders as the shell does.

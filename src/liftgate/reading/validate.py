@@ -15,6 +15,7 @@ from liftgate.reading.classes import Classes
 from liftgate.reading.ids import comparable
 from liftgate.reading.load import Loaded
 from liftgate.reading.parts import Part
+from liftgate.reading.roles import base_of
 from liftgate.reading.times import to_times
 from liftgate.schemas import predictions as schemas
 from liftgate.schemas.labels import MISSING_WORDS, class_key
@@ -42,9 +43,14 @@ def checked(loaded: Loaded, classes: dict[str, Classes], options: TableOptions) 
         )
 
     may_be_missing = set(roles) if options.drop_missing else {"label"} if options.allow_unlabelled else set()
+    checks = schemas.row_checks(options)
     by_row = {
-        role: [check for check in checks if check.name != schemas.MISSING or role not in may_be_missing]
-        for role, checks in schemas.row_checks(options).items()
+        role: [
+            c
+            for c in checks.get(base_of(role), ())
+            if c.name != schemas.MISSING or role not in may_be_missing
+        ]
+        for role in roles
     }
     schema = schemas.schema_of(roles, by_row)
     for part in table.parts:
@@ -105,7 +111,7 @@ def _report(part: Part, chunk: pd.DataFrame, role: str, check: pa.Check, failed:
     words = [text for text in part.spellings.get(role, ()) if class_key(text) in {*MISSING_WORDS, "none"}]
     if check.name == schemas.MISSING and words:
         remedy += f" If {quoted(words[0].strip())} is a class, pass --na-is-class."
-    cell = part.first_unreadable if check.name == schemas.NOT_FINITE else None
+    cell = part.unreadable.get(role) if check.name == schemas.NOT_FINITE else None
     _add(part, chunk, role, failed, str(check.name), remedy, cell)
 
 

@@ -1,35 +1,40 @@
-"""Where a rule's marks fall along its interval bar."""
+"""Where marks fall along an interval bar."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 
 from liftgate.schemas.result import Estimate
 
 _MARGIN = 0.1
-# An interval that runs to zero or far out would squeeze the threshold against guessing, so it runs off the end.
+# An interval that runs to zero or far out would squeeze the other marks together, so it runs off the end.
 _FURTHEST = math.log(5)
 
 
-@dataclass(frozen=True)
-class Bar:
-    """Places as percentages of the width."""
+def scale(
+    estimates: Iterable[Estimate], ticks: Iterable[float | None], is_ratio: bool
+) -> Callable[[float], float]:
+    """From a value to its place as a percentage of the width, on a scale that fits these estimates and ticks.
 
-    value: float
-    low: float
-    high: float
-    no_skill: float
-    threshold: float
+    Ratios get a log scale, where doubling the odds is the same step anywhere.
+    """
 
+    def straight(mark: float) -> float:
+        return mark if not is_ratio else math.log(mark) if mark > 0 else -math.inf
 
-def ratio_bar(estimate: Estimate, threshold: float) -> Bar | None:
-    """A bar on a log scale, where doubling the odds is the same step anywhere."""
-    if estimate.value is None or estimate.low is None or estimate.high is None or estimate.no_skill is None:
-        return None
-    marks = (estimate.value, estimate.low, estimate.high, estimate.no_skill, threshold)
-    logs = [math.log(mark) if mark > 0 else -math.inf for mark in marks]
-    finite = [mark for mark in logs if math.isfinite(mark)]
-    anchors = [mark for mark in (logs[0], *logs[3:]) if math.isfinite(mark)]
-    start = max(min(finite), min(anchors) - _FURTHEST)
-    end = max(min(max(finite), max(*anchors, logs[1]) + _FURTHEST), start + 0.1)
-    shares = (_MARGIN + (1 - 2 * _MARGIN) * (mark - start) / (end - start) for mark in logs)
-    return Bar(*(round(100 * min(max(share, 0), 1), 2) for share in shares))
+    def finite(marks: Iterable[float | None]) -> list[float]:
+        return [place for mark in marks if mark is not None and math.isfinite(place := straight(mark))]
+
+    estimates = list(estimates)
+    anchors = finite([*ticks, *(one.low if one.value == math.inf else one.value for one in estimates)]) or [
+        0.0
+    ]
+    everything = anchors + finite(end for one in estimates for end in (one.low, one.high))
+    reach = _FURTHEST if is_ratio else math.inf
+    start = max(min(everything), min(anchors) - reach)
+    end = max(min(max(everything), max(anchors) + reach), start + 1e-6)
+
+    def place(mark: float) -> float:
+        share = _MARGIN + (1 - 2 * _MARGIN) * (straight(mark) - start) / (end - start)
+        return round(100 * min(max(share, 0), 1), 1)
+
+    return place

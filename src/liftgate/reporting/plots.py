@@ -19,6 +19,7 @@ COLOURS = {
     "fail": "#bd2430",
     "inconclusive": "#8f5700",
     "error": "#4c5565",
+    "rival": "#c2600a",
     "muted": "#5b6472",
     "line": "#e3e6eb",
     "panel": "#fffffe",
@@ -42,7 +43,7 @@ def new_figure(width: float, height: float) -> Iterator["Figure"]:
 
 def dots(axes: "Axes", points: list[tuple[float, float]], colour: str, size: float) -> None:
     """Stubs with round ends, since a marker would turn oval when the page stretches the plot."""
-    x = [end for x, _ in points for end in (x - 1e-4, x + 1e-4, float("nan"))]
+    x = [end for x, _ in points for end in (x - 2e-4, x + 2e-4, float("nan"))]
     y = [y for _, y in points for _ in range(3)]
     axes.plot(
         x, y, color=COLOURS[colour], lw=size, solid_capstyle="round", clip_on=False, snap=False, zorder=5
@@ -62,7 +63,8 @@ def plot_svg(draw: Callable[["Axes"], None]) -> Markup:
         figure.savefig(text, format="svg", transparent=True, metadata=metadata)
     shapes = text.getvalue().partition("<svg")[2].partition(">")[2]
     shapes = re.sub(r'<style.*?</style>|(?<=<g) id="[^"]*"', "", shapes).replace("xlink:href", "href")
-    shapes = re.sub(r"\s+", " ", re.sub(r"(?<=\.\d\d)\d+", "", shapes))
+    shapes = re.sub(r'(?<= d=")[^"]*', lambda path: re.sub(r"(?<=\.\d)\d+|\s*L", "", path[0]), shapes)
+    shapes = re.sub(r"\s+", " ", shapes)
     for name, colour in COLOURS.items():
         shapes = shapes.replace(colour, f"var(--{name})")
     return Markup(

@@ -13,10 +13,15 @@ from markupsafe import Markup, escape
 
 from liftgate import text
 from liftgate.errors import InputError
+from liftgate.reporting import asides, selection
 from liftgate.reporting.plots import COLOURS, plot_svg
 from liftgate.schemas.options import CardSections
 from liftgate.schemas.result import Report
 
+_HELPERS = (
+    *(selection.shown_rules, selection.shown_slices, selection.shown_classes, selection.worst_confusions),
+    *(selection.status_word, selection.headline, asides.asides, asides.about_rivals, asides.about_use),
+)
 _HEADLINES = ("accuracy", "precision", "recall", "pr_auc", "roc_auc")
 # Whatever could start emphasis, a link, a tag, a cell, a formula or a mention. An underscore inside a word cannot.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|#$~&@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -34,6 +39,8 @@ def with_options(sentence: str) -> Markup:
 
 
 def _as_markdown_text(value: Any) -> str:
+    if isinstance(value, Markup):
+        return value
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text.printable(str(value)))
 
 
@@ -69,6 +76,7 @@ def _environment(kind: str, folder: Path | None) -> Environment:
     )
     environment.filters |= {function.__name__: function for function in formats}
     environment.globals |= {"COLOURS": COLOURS, "sections": CardSections.model_fields}
+    environment.globals |= {function.__name__: function for function in _HELPERS}
     environment.globals["data_url"] = partial(_as_data_url, folder)
     return environment
 
@@ -84,7 +92,11 @@ def render(template: str, report: Report, folder: Path | None = None, **context:
 
         context |= {"METRICS": METRICS, "DUMMIES": DUMMIES, "GATED": GATED, "HEADLINES": _HEADLINES}
         context |= {"charts": charts.charts, "trend": trends.trend, "plot_svg": plot_svg}
-        context |= {"ratio_bar": bars.ratio_bar, "digits_apart": text.digits_apart}
+        context |= {
+            "scale": bars.scale,
+            "advice_charts": charts.advice_charts,
+            "digits_apart": text.digits_apart,
+        }
     if folder and not any(folder.glob("*.j2")):
         raise InputError(f"{folder} has no templates. Put a card.html.j2 in it, or check --templates.")
     ending = Path(Path(template).stem).suffix

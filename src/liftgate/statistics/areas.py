@@ -13,7 +13,7 @@ from itertools import chain
 import numpy as np
 
 from liftgate.statistics.intervals import Interval, beta_quantile
-from liftgate.statistics.tally import Floats, Tally
+from liftgate.statistics.tally import Floats, Tally, dot
 
 _Steps = tuple[Floats, Floats, Floats]
 _BLOCK = 1 << 14  # Steps whose working arrays fit the cache together.
@@ -26,14 +26,9 @@ def _padding(tally: Tally) -> tuple[float, float]:
     return 1 - prevalence * 2 / 3, 1 / 3 + prevalence * 2 / 3
 
 
-def _dot(*factors: Floats) -> float:
-    # Not BLAS: its threads make the sum depend on the machine, and gain nothing on one pass.
-    return float(np.einsum(",".join("i" * len(factors)) + "->", *factors))
-
-
 def roc_auc(tally: Tally) -> float:
     """The chance that a positive outscores a negative, with a tie as half."""
-    outscored = _dot(tally.found, tally.fp) - _dot(tally.found, tally.tied) / 2
+    outscored = dot(tally.found, tally.fp) - dot(tally.found, tally.tied) / 2
     return 1 - outscored / (tally.positives * tally.negatives)
 
 
@@ -46,8 +41,8 @@ def _placement_spreads(tally: Tally, area: float) -> tuple[float, float]:
     of_tied = of_between + tally.found / (2 * tally.positives)
     below_all = (tally.negatives - tally.fp[-1]) * (1 - area) ** 2
     return (
-        _dot(tally.found, of_positives, of_positives),
-        _dot(between, of_between, of_between) + _dot(tally.tied, of_tied, of_tied) + below_all,
+        dot(tally.found, of_positives, of_positives),
+        dot(between, of_between, of_between) + dot(tally.tied, of_tied, of_tied) + below_all,
     )
 
 
@@ -74,15 +69,15 @@ def roc_auc_spread(tally: Tally, tail: float) -> tuple[Interval, float | None]:
 
 def pr_auc(tally: Tally) -> float:
     """Average precision, with tied scores as one step. A trapezoid would reward a constant score."""
-    return _dot(tally.found, tally.tp / (tally.tp + tally.fp)) / tally.positives
+    return dot(tally.found, tally.tp / (tally.tp + tally.fp)) / tally.positives
 
 
-def pr_auc_interval(tally: Tally, tail: float) -> Interval:
-    """The interval at the observed prevalence."""
+def pr_auc_interval(tally: Tally, prevalence: float, tail: float) -> Interval:
+    """The interval at this prevalence, however many rows of each class the tally holds."""
     positive, negative = _padding(tally)
     sizes = tally.positives + positive, tally.negatives + negative
     # Padding must not shift the class balance, on which precision depends.
-    weight = (tally.negatives / sizes[1]) / (tally.positives / sizes[0])
+    weight = ((1 - prevalence) / sizes[1]) / (prevalence / sizes[0])
 
     def steps(extra_tp: float, extra_fp: float) -> Iterator[_Steps]:
         found, tp, fp = tally.found[::-1], tally.tp[::-1], tally.fp[::-1]
@@ -117,12 +112,12 @@ def _precision_moments(
         loss = np.cumsum(step_loss) + loss[-1]
         of_positive = gain - loss + precision
         sums += (
-            _dot(found, precision),
-            _dot(found, of_positive),
-            _dot(found, of_positive, of_positive),
+            dot(found, precision),
+            dot(found, of_positive),
+            dot(found, of_positive, of_positive),
             # The negatives' sums, taken by parts so that their running count is all that is needed.
-            _dot(fp, step_loss),
-            _dot(fp, step_loss, 2 * loss - step_loss),
+            dot(fp, step_loss),
+            dot(fp, step_loss, 2 * loss - step_loss),
         )
 
     def variance(total: float, squares: float, size: float) -> float:

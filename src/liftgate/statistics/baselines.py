@@ -27,25 +27,16 @@ DUMMIES = {
 }
 
 
-def baselines(model: Evidence) -> tuple[dict[str, dict[str, float | None]], dict[str, str]]:
-    """Each dummy's value for each of the model's metrics, and the reason for any that is undefined."""
-    values: dict[str, dict[str, float | None]] = {name: {} for name in DUMMIES}
-    reasons = {}
-    for name, dummy in DUMMIES.items():
-        evidence = _expected(dummy, model.counts)
-        for metric in applicable(model):
-            reason = why_undefined(metric, evidence.counts)
-            # Rounded, since expected counts are fractions and leave dust where the value is exactly 0.
-            values[name][metric.name] = None if reason else round(metric.value(evidence), 14) + 0.0
-            if reason:
-                reasons[name] = reason
-    return values, reasons
-
-
-def _expected(dummy: Dummy, seen: Counts) -> Evidence:
-    rate = dummy.flag_rate(seen.prevalence)
+def dummy_values(model: Evidence, rate: float, is_sure: bool) -> tuple[dict[str, float | None], str | None]:
+    """The metrics of flagging this share of the model's rows at random."""
+    seen = model.counts
     counts = Counts(
         *(size * share for size in (seen.positives, seen.negatives) for share in (rate, 1 - rate))
     )
-    doubt, share = (1.0, (counts.fn + counts.fp) / seen.rows) if dummy.is_sure else (0.5, 1.0)
-    return Evidence(counts, tally_decisions(counts), guess_losses(doubt, share, seen.rows))
+    wrong = (counts.fn + counts.fp) / seen.rows
+    losses = guess_losses(1.0, wrong) if is_sure else guess_losses(0.5, 1.0)
+    evidence = Evidence(counts, tally_decisions(counts), losses)
+    reasons = {metric: why_undefined(metric, counts) for metric in applicable(model)}
+    # Rounded, since expected counts are fractions and leave dust where the value is exactly 0.
+    values = {m.name: None if reason else round(m.value(evidence), 14) + 0.0 for m, reason in reasons.items()}
+    return values, next(filter(None, reasons.values()), None)

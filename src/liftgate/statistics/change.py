@@ -23,7 +23,9 @@ def sketch(ranking: Ranking) -> ScoreSketch:
     """The scores' cumulative distribution, to within 2% of rows."""
     sides = [scores for scores in (ranking.positives, ranking.negatives) if len(scores)]
     marks = np.unique(np.concatenate([s[np.linspace(0, len(s) - 1, _MARKS + 1).astype(int)] for s in sides]))
-    at_most = sum(np.searchsorted(scores, marks, side="right") for scores in sides)
+    at_most = sum(
+        ranking.mass_under(i, np.searchsorted(s, marks, side="right")) for i, s in enumerate(ranking.sides)
+    )
     return ScoreSketch(scores=marks.tolist(), shares=np.round(at_most / ranking.rows, 6).tolist())
 
 
@@ -52,7 +54,7 @@ def drop_rule(name: str, then: Estimate, now: Estimate, max_drop: float, when: s
     """
     if then.value is None or then.low is None or now.value is None or now.high is None:
         return None
-    is_ratio = math.isinf(METRICS[name].bounds[1])
+    is_ratio = METRICS[name].is_ratio
     bottom = 0.0 if is_ratio else then.no_skill or 0.0
     reference = then.low if math.isinf(then.value) else then.value
     threshold = bottom + (reference - bottom) * (1 - max_drop)
@@ -72,4 +74,6 @@ def drop_rule(name: str, then: Estimate, now: Estimate, max_drop: float, when: s
     reason = (
         f"{label} {number(now.value)}, against {number(then.value)} at the last pass on {when}, {outcome}"
     )
-    return Rule(metric=name, against="last_pass", threshold=threshold, status=status, reason=reason)
+    return Rule(
+        metric=name, against="last_pass", threshold=threshold, status=status, reason=reason, estimate=now
+    )

@@ -9,7 +9,8 @@ from liftgate.schemas.result import Curve
 from liftgate.statistics.tally import Counts, Floats, Tally
 from liftgate.text import rough_percent
 
-_MARKS = 120
+_MARKS = 90
+_DOTS = 300
 
 
 def leading_curve(counts: Counts, pr_below: float) -> tuple[Literal["roc", "pr"], str]:
@@ -55,5 +56,16 @@ def _kept_steps(tally: Tally) -> NDArray[np.intp]:
 
 def _curve(x: Floats, y: Floats, area: float) -> Curve:
     points = np.column_stack([x.round(4), y.round(5)])
-    points = points[np.r_[True, np.diff(points, axis=0).any(axis=1)]]
+    # Points that would fall on the same dot as the next are left out, but for the two ends.
+    dots = np.round(points * [_DOTS, _DOTS / max(points[:, 1].max(), 1e-9)])
+    points = points[np.r_[True, np.diff(dots[1:], axis=0).any(axis=1), True]]
     return Curve(x=points[:, 0].tolist(), y=points[:, 1].tolist(), area=area)
+
+
+def gains_curve(roc: Curve, prevalence: float) -> Curve:
+    """The share of positives found by the share of rows flagged, at every third point of the ROC curve."""
+    keep = np.r_[0 : len(roc.x) - 1 : 1 if len(roc.x) < _MARKS else 3, -1]
+    fpr, tpr = np.take(roc.x, keep), np.take(roc.y, keep)
+    return _curve(
+        prevalence * tpr + (1 - prevalence) * fpr, tpr, prevalence / 2 + (1 - prevalence) * roc.area
+    )

@@ -51,11 +51,11 @@ def _choose_cutoff(ranking: Ranking, options: Options, sign: int) -> tuple[str, 
     least, most = score_range(ranking)
     if has_two_values(ranking):
         return "two_values", most, "one of the only two values that it takes"
-    rarer = min(len(ranking.positives), len(ranking.negatives)) / ranking.rows
+    rarer = min(ranking.totals) / ranking.rows
     if rarer >= _RARE and 0 <= sign * least <= 1 and 0 <= sign * most <= 1:
         return "half", sign * 0.5, "assumed because no cutoff was given"
     why = "assumed because it flags about as many rows as there are positives"
-    return "as_many_as_positives", _cutoff_flagging(ranking, len(ranking.positives)), why
+    return "as_many_as_positives", _cutoff_flagging(ranking, ranking.totals[0]), why
 
 
 def _cutoff_flagging(ranking: Ranking, wanted: float) -> float:
@@ -64,8 +64,8 @@ def _cutoff_flagging(ranking: Ranking, wanted: float) -> float:
     Flagging nothing or everything says nothing about a model, so neither is chosen while there is a choice.
     """
 
-    def flagged(score: float) -> int:
-        return int(count_at(ranking, score).flagged)
+    def flagged(score: float) -> float:
+        return float(count_at(ranking, score).flagged)
 
     least, most = score_range(ranking)
     candidates = {most, _just_above(ranking, least)}

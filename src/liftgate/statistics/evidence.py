@@ -3,12 +3,10 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from liftgate.schemas.options import Options
 from liftgate.statistics import areas
-from liftgate.statistics.decisions import has_two_values, score_range
 from liftgate.statistics.intervals import Interval
-from liftgate.statistics.losses import Loss, probability_losses
-from liftgate.statistics.tally import Counts, Ranking, Tally, tally_decisions, tally_scores
+from liftgate.statistics.losses import Loss
+from liftgate.statistics.tally import Counts, Tally
 
 
 @dataclass(frozen=True)
@@ -17,40 +15,49 @@ class Evidence:
     tally: Tally
     losses: dict[str, Loss] = field(default_factory=dict)
     confidence: float = 0.95
+    effective: tuple[float, float] | None = None
+    """How many independent rows the positives and the negatives are worth, where that is not their total."""
 
     @property
     def tail(self) -> float:
         return (1 - self.confidence) / 2
 
+    @property
+    def sizes(self) -> tuple[float, float]:
+        return self.effective or (self.counts.positives, self.counts.negatives)
+
+    @property
+    def rows(self) -> float:
+        """How many independent rows a mean over both classes is worth."""
+        totals = zip((self.counts.positives, self.counts.negatives), self.sizes, strict=True)
+        return float(self.counts.rows**2 / sum(total**2 / size for total, size in totals if total))
+
+    @property
+    def worth(self) -> tuple[float, float]:
+        """What one unit of each class's total is worth in independent rows."""
+        return self.sizes[0] / (self.counts.positives or 1), self.sizes[1] / (self.counts.negatives or 1)
+
     # Each of these is a pass over the tally that more than one figure needs.
+    @cached_property
+    def effective_tally(self) -> Tally:
+        return self.tally.scaled(*self.worth) if self.effective else self.tally
+
     @cached_property
     def pr_auc(self) -> float:
         return areas.pr_auc(self.tally)
 
     @cached_property
     def pr_auc_interval(self) -> Interval:
-        return areas.pr_auc_interval(self.tally, self.tail)
+        return areas.pr_auc_interval(self.effective_tally, self.counts.prevalence, self.tail)
 
     @cached_property
     def roc_auc_spread(self) -> tuple[Interval, float | None]:
-        return areas.roc_auc_spread(self.tally, self.tail)
+        return areas.roc_auc_spread(self.effective_tally, self.tail)
 
     def scaled(self, factor: float) -> "Evidence":
         """The same rates on `factor` times as many rows."""
-        return Evidence(
-            Counts(*(cell * factor for cell in self.counts)),
-            self.tally.scaled(factor),
-            {name: loss.scaled(factor) for name, loss in self.losses.items()},
-            self.confidence,
-        )
-
-
-def gather(counts: Counts, ranking: Ranking | None, options: Options) -> Evidence:
-    if ranking is None:
-        return Evidence(counts, tally_decisions(counts), {}, options.confidence)
-    least, most = score_range(ranking)
-    are_probabilities = (
-        least >= 0 and most <= 1 and not (options.lower_is_positive or has_two_values(ranking))
-    )
-    losses = probability_losses(ranking) if are_probabilities else {}
-    return Evidence(counts, tally_scores(ranking), losses, options.confidence)
+        effective = self.sizes[0] * factor, self.sizes[1] * factor
+        if self.effective:
+            return Evidence(self.counts, self.tally, self.losses, self.confidence, effective)
+        counts = Counts(*(cell * factor for cell in self.counts))
+        return Evidence(counts, self.tally.scaled(factor, factor), self.losses, self.confidence)

@@ -1,23 +1,26 @@
 """Deterministic intervals. `tail` is the chance that each end may leave out: 0.025 for a 95% interval."""
 
 from collections.abc import Callable
-from functools import lru_cache
-from typing import Any
+from dataclasses import dataclass
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.polynomial import chebyshev
+from numpy.typing import NDArray
 from scipy import special
 
 from liftgate.statistics.tally import Counts, Floats
 
 Interval = tuple[float, float]
+# Under this, as a slight weight can be, a rate's low quantiles are too near 0 for a float.
+_LEAST_HITS = 0.2
 Formula = Callable[[Counts], Floats]
 
 
 def clopper_pearson(hits: float, total: float, tail: float) -> Interval:
     misses = total - hits
     low = special.betaincinv(hits, misses + 1, tail) if hits else 0.0
-    high = special.betainccinv(hits + 1, misses, tail) if misses else 1.0
+    high = special.betainccinv(hits + 1, misses, tail) if misses > 0 else 1.0
     return float(low), float(high)
 
 
@@ -36,67 +39,93 @@ def beta_quantile(mean: float, variance: float, level: float) -> float:
 # distributions. Written as functions of two normal scores, the rates are integrated along diagonals of
 # that plane. Each metric rises along a diagonal and crosses a given value smoothly from one diagonal to
 # the next, whichever rate is the less certain, so a few diagonals give five digits for any metric.
-_STEP = 0.0125
-_REACH = 600
-_ALONG = np.arange(-340, 201)
-_ACROSS = np.arange(-9, 10)[:, None] * 28
-_ALONG_SCORES = _ALONG * _STEP * np.sqrt(2)
-_WEIGHTS = special.softmax(-((_ACROSS[:, 0] * _STEP) ** 2))
-_DEGREE = 27
-_BASIS = chebyshev.chebvander(np.linspace(-1, 1, 2 * _REACH + 1), _DEGREE)
+@dataclass(frozen=True, eq=False)
+class _Grid:
+    reach: float
+    """The largest normal score at which a rate is needed."""
+    basis: Floats
+    """Chebyshev polynomials at every normal score that is needed."""
+    first: NDArray[np.intp]
+    second: NDArray[np.intp]
+    """The places of the two rates at each point of each diagonal."""
+    along: Floats
+    weights: Floats
 
 
-def melded(formula: Formula, counts: Counts, tail: float, higher_is_better: bool = True) -> Interval:
-    """The melded Clopper-Pearson interval of a metric that improves with recall and with specificity."""
+@cache
+def _grid(is_fine: bool) -> _Grid:
+    """With many rows in every cell the metric is so nearly linear that a far coarser grid does as well."""
+    step, lines, apart, degree = (0.0125, 9, 0.35, 27) if is_fine else (0.125, 4, 0.75, 9)
+    along = np.arange(round(-4.25 / step), round(2.5 / step) + 1)
+    across = np.arange(-lines, lines + 1)[:, None] * round(apart / step)
+    middle = round(7.5 / step)
+    basis = chebyshev.chebvander(np.linspace(-1, 1, 2 * middle + 1), degree)
+    weights = special.softmax(-((across[:, 0] * step) ** 2))
+    return _Grid(
+        7.5, basis, middle + along + across, middle + along - across, along * step * np.sqrt(2), weights
+    )
+
+
+def melded(
+    formula: Formula, counts: Counts, worth: tuple[float, float], tail: float, higher_is_better: bool = True
+) -> Interval:
+    """The melded Clopper-Pearson interval of a metric that improves with recall and with specificity.
+
+    `worth` is what one unit of each class counts for in independent rows.
+    """
     sign = 1 if higher_is_better else -1
-    mirror = Counts(counts.fn, counts.tp, counts.tn, counts.fp)
-    worst = _pessimistic_tables(counts)
-    fn, tp, tn, fp = _pessimistic_tables(mirror)
+    grid = _grid(min(min(counts[:2]) * worth[0], min(counts[2:]) * worth[1]) < 15)
+    worst = _pessimistic_tables(counts, worth, grid)
+    fn, tp, tn, fp = _pessimistic_tables(Counts(counts.fn, counts.tp, counts.tn, counts.fp), worth, grid)
     with np.errstate(divide="ignore", invalid="ignore"):
-        bad = sign * _lower_quantile(sign * formula(worst), tail)
-        good = -sign * _lower_quantile(-sign * formula(Counts(tp, fn, fp, tn)), tail)
+        bad = sign * _lower_quantile(sign * formula(worst), tail, grid)
+        good = -sign * _lower_quantile(-sign * formula(Counts(tp, fn, fp, tn)), tail, grid)
     return (bad, good) if higher_is_better else (good, bad)
 
 
 @lru_cache(maxsize=4)
-def _pessimistic_tables(counts: Counts) -> Counts:
+def _pessimistic_tables(counts: Counts, worth: tuple[float, float], grid: _Grid) -> Counts:
     """Confusion matrices over the grid, with recall and specificity each doubted by one more miss."""
-    tp, fn = _split(counts.tp, counts.fn)[:, _REACH + _ALONG + _ACROSS]
-    tn, fp = _split(counts.tn, counts.fp)[:, _REACH + _ALONG - _ACROSS]
+    tp, fn = (cells.take(grid.first) for cells in _split(counts.tp, counts.fn, worth[0], grid))
+    tn, fp = (cells.take(grid.second) for cells in _split(counts.tn, counts.fp, worth[1], grid))
     return Counts(tp, fn, fp, tn)
 
 
-def _split(hits: float, misses: float) -> Floats:
+def _split(hits: float, misses: float, worth: float, grid: _Grid) -> tuple[Floats, Floats]:
     """Hits and misses at each normal score of the grid, for a rate from Beta(hits, misses + 1)."""
-    if hits == 0:
-        logits = np.full(len(_BASIS), -np.inf)
-    elif hits <= misses:
-        logits = _beta_logits(hits, misses + 1)
+    a, b = hits * worth, misses * worth + 1
+    if a < _LEAST_HITS:
+        logits = np.full(len(grid.basis), -np.inf)
     else:
         # Floats resolve a rate near 0 far better than one near 1.
-        logits = -_beta_logits(misses + 1, hits)[::-1]
-    return np.asarray((hits + misses) * special.expit(np.stack([logits, -logits])))
+        logits = _beta_logits(a, b, grid) if a <= b else -_beta_logits(b, a, grid)[::-1]
+    return (hits + misses) * special.expit(logits), (hits + misses) * special.expit(-logits)
 
 
-def _beta_logits(a: float, b: float) -> Floats:
+@cache
+def _nodes(grid: _Grid) -> tuple[Floats, Floats]:
+    """Tail areas at the lower half of the Chebyshev nodes, and the matrix from values at all nodes to the grid."""
+    degree = grid.basis.shape[1] - 1
+    nodes = chebyshev.chebpts1(degree + 1)
+    return special.ndtr(nodes[nodes < 0] * grid.reach), grid.basis @ np.linalg.inv(
+        chebyshev.chebvander(nodes, degree)
+    )
+
+
+def _beta_logits(a: float, b: float, grid: _Grid) -> Floats:
     """Beta quantiles on the logit scale, where they are smooth enough to interpolate from a few."""
-
-    def exact(places: Any) -> Any:
-        beyond = special.ndtr(-np.abs(places) * _REACH * _STEP)
-        lower = places < 0
-        ends = special.betaincinv(a, b, beyond[lower]), special.betainccinv(a, b, beyond[~lower])
-        return special.logit(np.concatenate(ends))
-
-    return np.asarray(_BASIS @ chebyshev.chebinterpolate(exact, _DEGREE))
+    tails, to_grid = _nodes(grid)
+    rates = np.concatenate([special.betaincinv(a, b, tails), special.betainccinv(a, b, tails[::-1])])
+    return np.asarray(to_grid @ special.logit(rates.clip(1e-300, 1 - 1e-16)))
 
 
-def _lower_quantile(values: Floats, tail: float) -> float:
+def _lower_quantile(values: Floats, tail: float, grid: _Grid) -> float:
     middle = values[len(values) // 2]
     if not middle[0] < middle[-1]:
         return float(middle[0])
     # Interpolation is nearly exact on scales that straighten the lines: a ratio grows exponentially.
     straight = np.arcsinh(values)
     marks = straight[len(values) // 2]
-    crossings = np.stack([np.interp(marks, diagonal, _ALONG_SCORES) for diagonal in straight])
-    reached = special.ndtri(np.minimum(_WEIGHTS @ special.ndtr(crossings), 1 - 1e-12))
+    crossings = np.array([np.interp(marks, diagonal, grid.along) for diagonal in straight])
+    reached = special.ndtri(np.minimum(grid.weights @ special.ndtr(crossings), 1 - 1e-12))
     return float(np.sinh(np.interp(special.ndtri(tail), reached, marks)))

@@ -31,12 +31,18 @@ class Metric:
     no_skill: Callable[[float], float] | None = None
     """What guessing scores at a given prevalence, where that does not depend on how it guesses."""
     se: Callable[[Evidence], float | None] = lambda _: None
+    family: str = "flags"
+    """Which values of the rows it is made from: their flags, their ranks for an area, or a loss."""
     needs: tuple[Need, ...] = _BOTH
     """The kinds of row without which the metric is undefined."""
     bounds: tuple[float, float] = (0.0, 1.0)
     higher_is_better: bool = True
     is_share: bool = False
     needs_probabilities: bool = False
+
+    @property
+    def is_ratio(self) -> bool:
+        return math.isinf(self.bounds[1])
 
 
 def _of_rates(formula: Formula, higher_is_better: bool = True, **declared: Any) -> Metric:
@@ -48,7 +54,7 @@ def _of_rates(formula: Formula, higher_is_better: bool = True, **declared: Any) 
 
     return Metric(
         value=value,
-        interval=lambda e: melded(formula, e.counts, e.tail, higher_is_better),
+        interval=lambda e: melded(formula, e.counts, e.worth, e.tail, higher_is_better),
         method="melded Clopper–Pearson",
         higher_is_better=higher_is_better,
         **declared,
@@ -62,9 +68,15 @@ def _share(parts: Callable[[Counts], tuple[float, float]], **declared: Any) -> M
         hits, total = parts(evidence.counts)
         return hits / total
 
+    def interval(evidence: Evidence) -> Interval:
+        if evidence.effective is None:
+            return clopper_pearson(*parts(evidence.counts), evidence.tail)
+        # The two classes' rows are no longer worth the same, so each rate is doubted by itself.
+        return melded(lambda c: np.divide(*parts(c)), evidence.counts, evidence.worth, evidence.tail)
+
     return Metric(
         value=value,
-        interval=lambda e: clopper_pearson(*parts(e.counts), e.tail),
+        interval=interval,
         method="Clopper–Pearson",
         is_share=True,
         **declared,
@@ -75,7 +87,8 @@ def _loss(name: str, **declared: Any) -> Metric:
     return Metric(
         name=name,
         value=lambda e: e.losses[name].mean,
-        interval=lambda e: loss_interval(e.losses[name], e.tail),
+        interval=lambda e: loss_interval(e.losses[name], e.rows, e.tail),
+        family=name,
         method="padded Beta on the mean",
         higher_is_better=False,
         needs_probabilities=True,
@@ -114,6 +127,7 @@ _DECLARED = (
         meaning="How many times better than guessing it ranks positives.",
         value=lambda e: e.pr_auc / e.counts.prevalence,
         interval=_lift_interval,
+        family="pr_auc",
         method="padded Beta on influence values",
         no_skill=lambda _: 1.0,
         bounds=_RATIO,
@@ -124,6 +138,7 @@ _DECLARED = (
         meaning="Average precision over all cutoffs.",
         value=lambda e: e.pr_auc,
         interval=lambda e: e.pr_auc_interval,
+        family="pr_auc",
         method="padded Beta on influence values",
         no_skill=lambda prevalence: prevalence,
     ),
@@ -134,6 +149,7 @@ _DECLARED = (
         value=lambda e: areas.roc_auc(e.tally),
         interval=lambda e: e.roc_auc_spread[0],
         se=lambda e: e.roc_auc_spread[1],
+        family="roc_auc",
         method="padded Beta on DeLong's variance",
         no_skill=lambda _: 0.5,
     ),
@@ -225,10 +241,14 @@ def why_undefined(metric: Metric, counts: Counts) -> str | None:
     return {None: None, "flagged": "nothing was flagged", "unflagged": "everything was flagged"}[lacking]
 
 
-def measure(metric: Metric, evidence: Evidence) -> Estimate:
+def measure(metric: Metric, evidence: Evidence, with_interval: bool = True) -> Estimate:
+    if metric.needs_probabilities and not evidence.losses:
+        return Estimate(reason="the scores are not probabilities")
     if reason := why_undefined(metric, evidence.counts):
         return Estimate(reason=reason)
     value = metric.value(evidence)
+    if not with_interval:
+        return Estimate(value=value)
     low, high = metric.interval(evidence)
     return Estimate(
         value=value,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,14 +55,33 @@ class Ranking:
 
     positives: Floats
     negatives: Floats
+    weights: tuple[Floats, Floats] | None = None
+    """What each of those counts for, where that is not 1."""
 
     @property
-    def rows(self) -> int:
-        return len(self.positives) + len(self.negatives)
+    def sides(self) -> tuple[Floats, Floats]:
+        return self.positives, self.negatives
+
+    @cached_property
+    def _running(self) -> list[Floats]:
+        return [np.concatenate([[0], np.cumsum(weights)]) for weights in self.weights or ()]
+
+    def mass_under(self, side: int, places: Any) -> Any:
+        """What the positives (side 0) or the negatives (side 1) before these places count for."""
+        return places if self.weights is None else self._running[side][places]
+
+    @cached_property
+    def totals(self) -> tuple[Any, Any]:
+        return self.mass_under(0, len(self.positives)), self.mass_under(1, len(self.negatives))
+
+    @property
+    def rows(self) -> Any:
+        return sum(self.totals)
 
     def mirrored(self) -> "Ranking":
         """The same model seen as a detector of negatives."""
-        return Ranking(-self.negatives[::-1], -self.positives[::-1])
+        weights = self.weights and (self.weights[1][::-1], self.weights[0][::-1])
+        return Ranking(-self.negatives[::-1], -self.positives[::-1], weights)
 
 
 @dataclass(frozen=True)
@@ -82,17 +102,24 @@ class Tally:
     positives: float
     negatives: float
 
-    def scaled(self, factor: float) -> "Tally":
-        steps = (column * factor for column in (self.found, self.tp, self.fp, self.tied))
-        found, tp, fp, tied = steps
-        return Tally(found, tp, fp, tied, self.positives * factor, self.negatives * factor)
+    def scaled(self, positive: float, negative: float) -> "Tally":
+        """The same shape, with each class's counts multiplied by its factor."""
+        steps = self.found * positive, self.tp * positive, self.fp * negative, self.tied * negative
+        return Tally(*steps, self.positives * positive, self.negatives * negative)
 
 
-def rank(positive: Sequence[Mask], scores: Sequence[Floats]) -> Ranking:
+def dot(*factors: Floats) -> float:
+    # Not BLAS: its threads make the sum depend on the machine, and gain nothing on one pass.
+    return float(np.einsum(",".join("i" * len(factors)) + "->", *factors))
+
+
+def rank(positive: Sequence[Mask], scores: Sequence[Floats], mass: Floats | None = None) -> Ranking:
     """Sort each class by itself: a plain sort is vectorised, and several times faster than an argsort.
 
     The rows come in chunks, which are never put together but into the two sorted arrays.
     """
+    if mass is not None:
+        return _rank_weighted(np.concatenate(positive), np.concatenate(scores), mass)
     rows, positives = sum(map(len, positive)), sum(map(np.count_nonzero, positive))
 
     def sorted_class(is_positive: bool) -> Floats:
@@ -112,9 +139,17 @@ def rank(positive: Sequence[Mask], scores: Sequence[Floats]) -> Ranking:
         return picked
 
     if rows < _ROWS_WORTH_A_THREAD:
-        return Ranking(*map(sorted_class, (True, False)))
-    with ThreadPoolExecutor(2) as pool:
-        return Ranking(*pool.map(sorted_class, (True, False)))
+        return Ranking(sorted_class(True), sorted_class(False))
+    with ThreadPoolExecutor(1) as pool:
+        negatives = pool.submit(sorted_class, False)
+        return Ranking(sorted_class(True), negatives.result())
+
+
+def _rank_weighted(positive: Mask, scores: Floats, mass: Floats) -> Ranking:
+    first, second = (
+        rows[np.argsort(scores[rows])] for rows in (np.flatnonzero(positive), np.flatnonzero(~positive))
+    )
+    return Ranking(scores[first], scores[second], (mass[first], mass[second]))
 
 
 def tally_scores(ranking: Ranking) -> Tally:
@@ -128,10 +163,14 @@ def tally_scores(ranking: Ranking) -> Tally:
     if len(negatives):
         # Smooth scores hardly ever tie, so search again only where one does.
         ties = np.flatnonzero(negatives.take(below, mode="clip") == scores)
-        tied[ties] = np.searchsorted(negatives, scores[ties], side="right") - below[ties]
-    tp = float(len(positives)) - starts[::-1]
-    fp = float(len(negatives)) - below[::-1]
-    return Tally(np.diff(tp, prepend=0.0), tp, fp, tied[::-1], len(positives), len(negatives))
+        up_to = np.searchsorted(negatives, scores[ties], side="right")
+        tied[ties] = ranking.mass_under(1, up_to) - ranking.mass_under(1, below[ties])
+    totals = [float(total) for total in ranking.totals]
+    tp = totals[0] - ranking.mass_under(0, starts[::-1])
+    fp = totals[1] - ranking.mass_under(1, below[::-1])
+    found = tp.copy()
+    found[1:] -= tp[:-1]
+    return Tally(found, tp, fp, tied[::-1], *totals)
 
 
 def tally_decisions(counts: Counts) -> Tally:
@@ -147,7 +186,11 @@ def tally_decisions(counts: Counts) -> Tally:
     return Tally(found, tp, fp, tied, counts.positives, counts.negatives)
 
 
-def count_flags(positive: Sequence[Mask], flagged: Sequence[Mask]) -> Counts:
+def count_flags(positive: Sequence[Mask], flagged: Sequence[Mask], mass: Floats | None = None) -> Counts:
+    if mass is not None:
+        return Counts(
+            *np.bincount(2 * np.concatenate(positive) + np.concatenate(flagged), mass, 4)[::-1].tolist()
+        )
     hits = map(np.logical_and, positive, flagged)
     tp, positives, flags = (int(sum(map(np.count_nonzero, masks))) for masks in (hits, positive, flagged))
     return Counts(tp, positives - tp, flags - tp, sum(map(len, positive)) - positives - flags + tp)
@@ -158,5 +201,12 @@ def count_at(ranking: Ranking, cutoff: float) -> Counts:
     # In the scores' own precision a float32 0.7 reaches a cutoff of 0.7, as it does in the user's code.
     with np.errstate(over="ignore"):
         mark = ranking.positives.dtype.type(cutoff)
-    fn, tn = (int(np.searchsorted(scores, mark)) for scores in (ranking.positives, ranking.negatives))
-    return Counts(len(ranking.positives) - fn, fn, len(ranking.negatives) - tn, tn)
+    return Counts(*(cell.item() for cell in count_along(ranking, mark)))
+
+
+def count_along(ranking: Ranking, cutoffs: Any) -> Counts:
+    fn, tn = (
+        ranking.mass_under(side, np.searchsorted(scores, cutoffs))
+        for side, scores in enumerate(ranking.sides)
+    )
+    return Counts(ranking.totals[0] - fn, fn, ranking.totals[1] - tn, tn)

@@ -1,0 +1,120 @@
+"""Which rules apply to a run, and to which of its classes and slices."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from liftgate.errors import InputError
+from liftgate.schemas.labels import class_key
+from liftgate.schemas.options import Options
+from liftgate.schemas.result import Estimate, Rule
+from liftgate.schemas.rules import RuleSpec
+from liftgate.slices import Sliced
+from liftgate.statistics.baselines import DUMMIES
+from liftgate.statistics.decisions import ASSUMED
+from liftgate.statistics.metrics import METRICS, measure
+from liftgate.statistics.rules import Bound, Claim, judge, thresholds
+from liftgate.subjects import Subject
+from liftgate.text import brief, count, listing, quoted
+
+
+def apply_rules(whole: Subject, sliced: Sliced, options: Options) -> list[Rule]:
+    rules = []
+    for label, subject in _classes(whole, "*" if whole.correct else None):
+        for metric, floor in thresholds(subject.only.evidence.counts, options).items():
+            is_assumed = metric == "lr_plus" and subject.only.decisions.source in ASSUMED
+            advice = "The cutoff was assumed: give the one that you use with --cutoff." * is_assumed
+            rules.append(_placed(_judge(Claim(metric, floor, advice=advice), subject, whole, options), label))
+    if whole.rivals:
+        rules.append(_judge(champion_claim(whole, options), whole, whole, options))
+    for spec in options.rules:
+        for where, part in _slices(spec, whole, sliced):
+            for label, covered in _classes(part, spec.of_class) if part else [(None, None)]:
+                rules += [_placed(rule, label, where) for rule in _apply(spec, covered, whole, options)]
+    return rules
+
+
+def champion_claim(whole: Subject, options: Options) -> Claim:
+    """Not worse on the leading curve's area. With rare negatives PR-AUC is near 1 for any model, so it cannot serve."""
+    assert whole.rivals
+    is_rare = whole.only.evidence.counts.prevalence < min(options.pr_below, 0.5)
+    usual = 0.05 * (whole.rivals[1].estimate("pr_auc").value or 0) if is_rare else 0.01
+    margin = usual if options.champion_margin is None else options.champion_margin
+    return Claim("pr_auc" if is_rare else "roc_auc", 0.0 - margin, against="champion")
+
+
+def _classes(subject: Subject, wanted: str | None) -> list[tuple[str | None, Subject]]:
+    if wanted is None:
+        return [(None, subject)]
+    if not subject.correct:
+        raise InputError(
+            "A rule names a class, but only one class is judged. Remove its class, or --positive."
+        )
+    labels = [label for label in subject.classes if wanted == "*" or class_key(label) == class_key(wanted)]
+    if not labels:
+        raise InputError(
+            f"A rule names the class {quoted(wanted)}, but the classes are {listing(subject.classes)}."
+        )
+    return [(label, Subject({label: subject.classes[label]})) for label in labels]
+
+
+def _slices(spec: RuleSpec, whole: Subject, sliced: Sliced) -> Iterator[tuple[str | None, Subject | None]]:
+    """Each slice that the rule covers, with None for one that it names and that has no rows."""
+    if spec.slice is None:
+        yield None, whole
+        return
+    by_key = {class_key(value): subject for value, subject in sliced[spec.slice].items()}
+    for value in spec.values or sliced[spec.slice]:
+        yield f"{spec.slice} = {value}", by_key.get(class_key(value))
+
+
+def _apply(spec: RuleSpec, subject: Subject | None, whole: Subject, options: Options) -> Iterator[Rule]:
+    bound: Bound = "min" if METRICS[spec.metric].higher_is_better else "max"
+    base = Claim(spec.metric, 0.0, bound, spec.over, spec.severity)
+    claims = (
+        [replace(base, threshold=spec.margin if bound == "min" else 0.0 - spec.margin)] if spec.over else []
+    )
+    claims += [replace(base, threshold=spec.min, bound="min")] if spec.min is not None else []
+    claims += [replace(base, threshold=spec.max, bound="max")] if spec.max is not None else []
+    for claim in claims:
+        if subject is None:
+            yield judge(claim, Estimate(reason="the slice has no rows"), options, whole.rows)
+        elif spec.slice and subject.rows < options.min_slice_rows:
+            reason = f"the slice has only {count(subject.rows, 'row')}, and a rule needs {options.min_slice_rows:,}"
+            yield judge(claim, Estimate(reason=reason), options, whole.rows)
+        elif spec.over in DUMMIES:
+            yield _against_dummy(claim, subject, whole, options)
+        else:
+            yield _judge(claim, subject, whole, options)
+
+
+def _against_dummy(claim: Claim, subject: Subject, whole: Subject, options: Options) -> Rule:
+    values = subject.dummies()[0].get(str(claim.against))
+    if values is None:
+        raise InputError(f"With many classes there is no {claim.against} dummy. Name a class in the rule.")
+    # A dummy that flags nothing has no precision, but any other guess has the same one.
+    level = values.get(claim.metric)
+    level = subject.estimate(claim.metric).no_skill if level is None else level
+    if level is None:
+        return judge(claim, Estimate(reason="the dummy has no value for it"), options, whole.rows)
+    rule = _judge(replace(claim, threshold=level + claim.threshold), subject, whole, options)
+    dummy = DUMMIES[str(claim.against)].label.lower()
+    return rule.model_copy(update={"reason": f"{rule.reason} The {dummy} dummy scores {brief(level)}."})
+
+
+def _judge(claim: Claim, subject: Subject, whole: Subject, options: Options) -> Rule:
+    if claim.against == "champion":
+        return judge(claim, subject.difference(claim.metric)[claim.metric], options, whole.rows)
+
+    def on_more(factor: float) -> Estimate:
+        return measure(METRICS[claim.metric], subject.only.evidence.scaled(factor))
+
+    return judge(
+        claim, subject.estimate(claim.metric), options, whole.rows, None if subject.correct else on_more
+    )
+
+
+def _placed(rule: Rule, label: str | None, where: str | None = None) -> Rule:
+    place = ", ".join(filter(None, [label and f"Class {quoted(label)}", where and where[:200]]))
+    if not place:
+        return rule
+    return rule.model_copy(update={"of_class": label, "of_slice": where, "reason": f"{place}: {rule.reason}"})

@@ -1,0 +1,42 @@
+"""A sentence on each part of a result that a short report has no room to show."""
+
+from liftgate.schemas.result import Report
+from liftgate.text import brief, number, percent, rough_percent
+
+
+def about_rivals(report: Report) -> list[str]:
+    found = []
+    if champion := report.champion:
+        share = percent(champion.flipped)
+        found.append(f"The model and its champion, {champion.name}, decide differently on {share} of rows.")
+    if ranked := report.candidates:
+        found.append(f"Of {len(ranked)} candidates, {ranked[0].name} ranks first.")
+    return found
+
+
+def about_use(report: Report) -> list[str]:
+    found = []
+    if report.production and report.production.precision.value is not None:
+        precision = report.production.precision
+        value, low, high = (percent(share or 0) for share in (precision.value, precision.low, precision.high))
+        prevalence = rough_percent(report.production.prevalence)
+        found.append(
+            f"With {prevalence} positives in production, expect a precision of {value} ({low} to {high})."
+        )
+    if costs := [(row.cost, row.flagged) for row in report.cutoffs if row.cost is not None]:
+        cost, flagged = min(costs)
+        found.append(
+            f"The cheapest cutoff tried flags {percent(flagged)} of rows and costs {brief(cost)} a row."
+        )
+    if report.calibration:
+        prior = {name: number(value or 0) for name, value in report.calibration.prior.items()}
+        ours = {name: number(report.metrics[name].value or 0) for name in prior}
+        found.append(
+            f"As probabilities, the scores have a Brier score of {ours['brier']} and a log loss of {ours['log_loss']}. "
+            f"Always answering the base rate gets {prior['brier']} and {prior['log_loss']}; lower is better."
+        )
+    return found
+
+
+def asides(report: Report) -> list[str]:
+    return about_rivals(report) + about_use(report)

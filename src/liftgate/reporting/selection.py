@@ -1,0 +1,67 @@
+"""Which of many rules, classes and slices a report shows. result.json and junit.xml have them all."""
+
+from collections import Counter
+
+from liftgate.schemas.result import Group, Report, Rule
+from liftgate.text import count, joined
+
+_MOST_RULES = 10
+_MOST_SLICE_ROWS = 48
+_MOST_CLASSES = 20
+
+
+def shown_rules(report: Report) -> tuple[list[Rule], str]:
+    """All the rules, or the worst few and a sentence on the rest."""
+    if len(report.rules) <= _MOST_RULES:
+        return report.rules, ""
+    order = ["fail", "inconclusive", "pass"]
+    ranked = sorted(
+        report.rules, key=lambda r: (r.status == "pass", r.severity == "warn", order.index(r.status))
+    )
+    shown = max(sum(rule.status != "pass" for rule in ranked[:_MOST_RULES]), 4)
+    rest = Counter(map(status_word, ranked[shown:]))
+    parts = joined([f"{size:,} {status}" for status, size in rest.items()])
+    return ranked[:shown], f"There are {count(rest.total(), 'more rule')} in result.json: {parts}."
+
+
+def status_word(rule: Rule) -> str:
+    return "warning" if rule.severity == "warn" and rule.status != "pass" else rule.status
+
+
+def headline(report: Report) -> str:
+    """The metric by which slices are ranked."""
+    return "accuracy" if report.classes else "roc_auc"
+
+
+def shown_slices(report: Report) -> dict[str, list[tuple[str, Group]]]:
+    """The weakest slices of each column, but the latest windows in order of time."""
+
+    def weakness(entry: tuple[str, Group]) -> tuple[bool, float]:
+        value = entry[1].metrics[headline(report)].value
+        return not entry[1].weak, 2.0 if value is None else value
+
+    columns = sorted(
+        report.slices, key=lambda column: not any(g.weak for g in report.slices[column].values())
+    )[:12]
+    each = min(_MOST_SLICE_ROWS // max(len(columns), 1), 15)
+    entries = {column: list(report.slices[column].items()) for column in columns}
+    return {
+        column: found[-each:] if column == report.windows else sorted(found, key=weakness)[:each]
+        for column, found in entries.items()
+    }
+
+
+def shown_classes(report: Report) -> list[tuple[str, Group]]:
+    return sorted(report.classes.items(), key=lambda entry: entry[1].metrics["lr_plus"].low or 0)[
+        :_MOST_CLASSES
+    ]
+
+
+def worst_confusions(report: Report) -> list[tuple[str, str, float]]:
+    wrong = [
+        (truth, guess, size)
+        for truth, row in report.matrix.items()
+        for guess, size in row.items()
+        if guess != truth
+    ]
+    return sorted(wrong, key=lambda cell: -cell[2])[:10]

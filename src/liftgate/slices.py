@@ -1,0 +1,69 @@
+"""Each slice's figures, and which slices are weak."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from liftgate.reading.groups import Grouping
+from liftgate.schemas.options import Options
+from liftgate.schemas.result import Group
+from liftgate.statistics.metrics import METRICS, measure
+from liftgate.subjects import Subject
+
+Sliced = dict[str, dict[str, Subject]]
+# Their intervals cost more than all the rest of a slice, so a slice gets one only for a rule.
+_VALUE_ONLY = {"lr_minus", "f1", "balanced_accuracy", "mcc", "brier", "log_loss"}
+
+
+def slice_subjects(whole: Subject, groupings: dict[str, Grouping]) -> Sliced:
+    sliced = {}
+    for column, grouping in groupings.items():
+        order = np.argsort(grouping.codes, kind="stable")
+        ends = np.searchsorted(
+            grouping.codes.take(order), np.arange(1, len(grouping.names), dtype=grouping.codes.dtype)
+        )
+        sliced[column] = dict(zip(grouping.names, map(whole.within, np.split(order, ends)), strict=True))
+    return sliced
+
+
+def slice_groups(whole: Subject, sliced: Sliced, options: Options) -> dict[str, dict[str, Group]]:
+    value_only = _VALUE_ONLY - {rule.metric for rule in options.rules if rule.slice}
+    watched = ("accuracy",) if whole.correct else ("roc_auc", "lr_plus")
+    # One-sided, and shared out over every comparison that is made (Bonferroni).
+    tail = (1 - options.confidence) / max(len(watched) * sum(map(len, sliced.values())), 1)
+    found = {}
+    for column, subjects in sliced.items():
+        groups = {
+            value: subject.group(
+                {name: subject.estimate(name, name not in value_only) for name in whole.names}
+            )
+            for value, subject in subjects.items()
+        }
+        usual = {name: _usual(name, whole, list(groups.values())) for name in watched}
+        found[column] = {
+            value: group.model_copy(update={"weak": True})
+            if any(_is_under(subjects[value], name, level, tail) for name, level in usual.items())
+            else group
+            for value, group in groups.items()
+        }
+    return found
+
+
+def _usual(name: str, whole: Subject, groups: list[Group]) -> float | None:
+    """Slices that differ in prevalence lift the overall ROC-AUC above each one's, so it is their mean that counts."""
+    known = [
+        (group.metrics[name].value, group.rows) for group in groups if group.metrics[name].value is not None
+    ]
+    if name != "roc_auc" or not known:
+        return whole.estimate(name).value
+    values, rows = np.array(known).T
+    return float(np.average(values, weights=rows))
+
+
+def _is_under(subject: Subject, name: str, level: float | None, tail: float) -> bool:
+    high = subject.estimate(name).high
+    if level is None or high is None or high >= level:
+        return False
+    one, metric = (subject.correct, "recall") if subject.correct else (subject.only, name)
+    wide = measure(METRICS[metric], replace(one.evidence, confidence=1 - 2 * min(tail, one.evidence.tail)))
+    return wide.high is not None and wide.high < level

@@ -1,0 +1,78 @@
+"""What the scores could do at other cutoffs, and how well they are calibrated. None of it moves the gate."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from liftgate.schemas.options import Options
+from liftgate.schemas.result import Bin, Calibration, CutoffRow, Estimate, Production, ScoreSketch
+from liftgate.statistics.assess import Assessed
+from liftgate.statistics.intervals import clopper_pearson
+from liftgate.statistics.metrics import METRICS, measure
+from liftgate.statistics.tally import Counts, Ranking, count_along, count_at
+
+_SHARES_FLAGGED = np.array([0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75])
+_BINS = 10
+
+
+def cutoff_table(model: Assessed, ranking: Ranking, options: Options) -> list[CutoffRow]:
+    """Cutoffs near round shares of rows, with the gate's own among them."""
+    from_top = np.geomspace(1e-5, 1, 400)
+    marks = np.unique(
+        np.concatenate(
+            [s[((1 - from_top) * (len(s) - 1)).round().astype(int)] for s in ranking.sides if len(s)]
+        )
+    )
+    shares = count_along(ranking, marks).flagged / ranking.rows
+    chosen = {float(marks[np.abs(shares - wanted).argmin()]) for wanted in _SHARES_FLAGGED}
+    tables: dict[Counts, float | None] = {count_at(ranking, cutoff): cutoff for cutoff in chosen}
+    tables[model.evidence.counts] = model.cutoff
+
+    def row(counts: Counts, cutoff: float | None) -> CutoffRow:
+        costs = options.cost_fp, options.cost_fn
+        lr_plus = measure(METRICS["lr_plus"], replace(model.evidence, counts=counts))
+        return CutoffRow(
+            cutoff=cutoff and (-cutoff if options.lower_is_positive else cutoff),
+            is_gate=counts == model.evidence.counts,
+            flagged=counts.flagged / counts.rows,
+            lr_plus=lr_plus,
+            precision=counts.tp / counts.flagged if counts.flagged else None,
+            recall=counts.tp / counts.positives,
+            cost=None
+            if costs == (None, None)
+            else ((costs[0] or 0) * counts.fp + (costs[1] or 0) * counts.fn) / counts.rows,
+        )
+
+    return sorted((row(*table) for table in tables.items()), key=lambda found: found.flagged)
+
+
+def calibration(model: Assessed, ranking: Ranking, outline: ScoreSketch) -> Calibration:
+    """Scores in bins of about equal size, each beside the share of its rows that are positive."""
+    tops = np.unique(
+        np.take(outline.scores, np.searchsorted(outline.shares, np.arange(1, _BINS + 1) / _BINS), mode="clip")
+    )
+    masses, sums = [], np.zeros(len(tops))
+    for side, scores in enumerate(ranking.sides):
+        ends = np.searchsorted(scores, tops.astype(scores.dtype), side="right")
+        masses.append(np.diff(ranking.mass_under(side, ends), prepend=0))
+        weighted = scores if ranking.weights is None else scores * ranking.weights[side]
+        sums += [part.sum(dtype=float) for part in np.split(weighted, ends[:-1])]
+    evidence, bins = model.evidence, []
+    for positives, negatives, total in zip(*masses, sums, strict=True):
+        rows, worth = positives + negatives, min(evidence.worth)
+        low, high = clopper_pearson(positives * worth, rows * worth, evidence.tail)
+        bins.append(Bin(rows=rows, score=total / rows, observed=positives / rows, low=low, high=high))
+    prior = {name: model.estimate(name).no_skill for name in evidence.losses}
+    return Calibration(bins=bins, prior=prior)
+
+
+def in_production(lr_plus: Estimate, prevalence: float) -> Production:
+    """LR+ does not depend on prevalence, so it carries a flag's worth over to any other."""
+
+    def precision(ratio: float | None) -> float | None:
+        return None if ratio is None else 1 - 1 / (1 + ratio * prevalence / (1 - prevalence))
+
+    ends = {end: precision(getattr(lr_plus, end)) for end in ("value", "low", "high")}
+    return Production(
+        prevalence=prevalence, precision=lr_plus.model_copy(update=ends | {"no_skill": prevalence})
+    )

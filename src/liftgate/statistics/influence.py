@@ -1,0 +1,108 @@
+"""The second pass: how far each row moves a figure. Clusters, weights and paired models all need this."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from liftgate.statistics.losses import row_losses
+from liftgate.statistics.sample import Design, Places, Sample
+from liftgate.statistics.tally import Floats, Mask, Tally
+
+Pair = tuple[Floats, Floats]
+"""Something for the positives, and for the negatives."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """One class's rows, and how they add up into independent units."""
+
+    design: Design
+    rows: int
+    clusters: int
+
+    @property
+    def total(self) -> float:
+        return self.rows if self.design.mass is None else float(self.design.mass.sum())
+
+    def centred(self, values: Floats) -> Floats:
+        return np.asarray(values - np.average(values, weights=self.design.mass))
+
+    def units(self, values: Floats) -> Floats:
+        """Each unit's part in the weighted mean of `values`, such that the squares add up to its variance."""
+        mass, count, cluster = self.design.mass, self.design.count, self.design.cluster
+        parts = values * (1 / self.total if mass is None else mass / self.total)
+        if cluster is not None:
+            return np.asarray(np.bincount(cluster, parts, self.clusters), float)
+        return parts if count is None else parts / np.sqrt(count)
+
+    @property
+    def unit_count(self) -> float:
+        if self.design.cluster is not None:
+            return int(np.count_nonzero(np.bincount(self.design.cluster)))
+        return self.rows if self.design.count is None else float(self.design.count.sum())
+
+
+def sides_of(sample: Sample) -> tuple[Side, Side]:
+    design = sample.design
+    if design.cluster is not None and design.cluster.max() > 4 * len(design.cluster):
+        # A small slice of many clusters: number its own afresh.
+        design = Design(
+            design.mass, design.count, np.unique(design.cluster, return_inverse=True)[1], design.is_weighted
+        )
+    clusters = 0 if design.cluster is None else int(design.cluster.max()) + 1
+    positives, negatives = (
+        Side(design.take(mask), int(np.count_nonzero(mask)), clusters)
+        for mask in (sample.is_positive, ~sample.is_positive)
+    )
+    return positives, negatives
+
+
+def row_values(sample: Sample, flags: Mask, tally: Tally, with_losses: bool) -> dict[str, Pair]:
+    """For each family of figures, row values whose mean within each class moves as the figure does."""
+    places = np.flatnonzero(sample.is_positive), np.flatnonzero(~sample.is_positive)
+    values: dict[str, Pair] = {
+        "flags": (flags.take(places[0]).astype(float), flags.take(places[1]).astype(float))
+    }
+    if not (len(places[0]) and len(places[1])):
+        return values
+    scores = (
+        values["flags"]
+        if sample.scores is None
+        else (sample.scores.take(places[0]), sample.scores.take(places[1]))
+    )
+    steps, slots = _steps(*scores)
+
+    # A negative's slot is 2i when it lies just above step i, and 2i + 1 when it ties with it.
+    above = np.append(tally.tp - tally.found, tally.positives)
+    beaten_by = np.column_stack([above, above + np.append(tally.found, 0) / 2]).ravel()
+    beats = 1 - (tally.fp - tally.tied / 2) / tally.negatives
+    values["roc_auc"] = beats[steps], (beaten_by / tally.positives).take(slots)
+
+    flagged = tally.tp + tally.fp
+    precision, share = tally.tp / flagged, tally.found / flagged
+    gain, loss = (np.cumsum(terms[::-1])[::-1] for terms in (share, share * precision))
+    of_slots = np.repeat(np.append(loss, 0), 2) * (-tally.negatives / tally.positives)
+    values["pr_auc"] = (gain - loss + precision)[steps], of_slots.take(slots)
+
+    if with_losses:
+        prevalence = tally.positives / (tally.positives + tally.negatives)
+        of_positives, of_negatives = row_losses(scores[0], True), row_losses(scores[1], False)
+        for name, losses in of_positives.items():
+            values[name] = losses * prevalence, of_negatives[name] * (1 - prevalence)
+    return values
+
+
+def _steps(positives: Floats, negatives: Floats) -> tuple[Places, Places]:
+    """Each positive's step in the tally, and each negative's slot among the steps."""
+    levels, rising = np.unique(positives, return_inverse=True)
+    # One sort and a scatter are quicker than a binary search for each row.
+    order = np.argsort(negatives)
+    ordered = negatives.take(order)
+    edges = np.column_stack(
+        [np.searchsorted(ordered, levels), np.searchsorted(ordered, levels, "right")]
+    ).ravel()
+    slots = np.empty(len(negatives), np.intp)
+    slots[order] = np.repeat(
+        np.arange(2 * len(levels), -1, -1), np.diff(edges, prepend=0, append=len(negatives))
+    )
+    return len(levels) - 1 - rising, slots

@@ -1,0 +1,165 @@
+"""What a rule can be about: all the rows, one class, or one slice."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from liftgate.reading.predictions import Predictions
+from liftgate.schemas.options import Options
+from liftgate.schemas.result import Confusion, Estimate, Group
+from liftgate.statistics.assess import Assessed, assess
+from liftgate.statistics.baselines import DUMMIES, dummy_values
+from liftgate.statistics.metrics import METRICS, applicable, measure
+from liftgate.statistics.paired import differences
+from liftgate.statistics.sample import Places, Sample
+from liftgate.statistics.tally import Counts
+from liftgate.text import quoted
+
+# Their averages over classes are not what other tools mean by these names.
+_PER_CLASS_ONLY = ("mcc", "brier", "log_loss")
+
+
+@dataclass(frozen=True, repr=False)
+class Subject:
+    classes: dict[str, Assessed]
+    """The positive class, or each of many."""
+    correct: Assessed | None = None
+    """With many classes, every row as a positive that is found when its class is right."""
+    rivals: tuple[Assessed, Assessed] | None = None
+    """The model and its champion, as they are compared."""
+    _differences: dict[str, Estimate] = field(default_factory=dict, init=False)
+
+    @property
+    def only(self) -> Assessed:
+        """The one class's evidence, or with many classes any one's."""
+        return next(iter(self.classes.values()))
+
+    @property
+    def rows(self) -> int:
+        design = self.only.sample.design
+        return sum(map(len, self.only.sample.positive)) if design.count is None else int(design.count.sum())
+
+    @property
+    def names(self) -> list[str]:
+        """The metrics that it has."""
+        if self.correct:
+            return [name for name in METRICS if name not in _PER_CLASS_ONLY]
+        return [metric.name for metric in applicable(self.only.evidence)]
+
+    def within(self, places: Places) -> "Subject":
+        classes = {name: one.within(places) for name, one in self.classes.items()}
+        rivals = self.rivals and (self.rivals[0].within(places), self.rivals[1].within(places))
+        return Subject(classes, self.correct and self.correct.within(places), rivals)
+
+    def estimate(self, name: str, with_interval: bool = True) -> Estimate:
+        """The metric, which with many classes is their macro average."""
+        if self.correct and name == "accuracy":
+            return self.correct.estimate("recall")
+        if self.correct and name in _PER_CLASS_ONLY:
+            return Estimate(reason="it is given for each class only")
+        own = "recall" if self.correct and name == "balanced_accuracy" else name
+        each = {
+            label: one.estimate(own)
+            if with_interval
+            else measure(METRICS[own], one.evidence, with_interval=False)
+            for label, one in self.classes.items()
+        }
+        return _macro(each) if self.correct else next(iter(each.values()))
+
+    def difference(self, *names: str) -> dict[str, Estimate]:
+        assert self.rivals
+        if missing := [name for name in names if name not in self._differences]:
+            self._differences.update(differences(*self.rivals, missing))
+        return {name: self._differences[name] for name in names}
+
+    def dummies(self) -> tuple[dict[str, dict[str, float | None]], dict[str, str]]:
+        """Each dummy's value for each metric, and the reason for any that is undefined."""
+        evidences = [one.evidence for one in self.classes.values()]
+        shares = np.array([evidence.counts.prevalence for evidence in evidences])
+        rates = {name: np.array([dummy.flag_rate(shares[0])]) for name, dummy in DUMMIES.items()}
+        if self.correct:
+            largest = np.arange(len(shares)) == shares.argmax()
+            rates = {
+                "most_frequent": largest * 1.0,
+                "stratified": shares,
+                "uniform": np.full(len(shares), 1 / len(shares)),
+            }
+        values, reasons = {}, {}
+        for name, flagging in rates.items():
+            each, why = zip(
+                *map(dummy_values, evidences, flagging.tolist(), [DUMMIES[name].is_sure] * len(shares)),
+                strict=True,
+            )
+            values[name] = {metric: _mean([one[metric] for one in each]) for metric in self.names}
+            if self.correct:
+                values[name] |= {
+                    "accuracy": float(shares @ flagging),
+                    "balanced_accuracy": values[name]["recall"],
+                }
+            if reason := next(filter(None, why), None):
+                reasons[name] = reason
+        return values, reasons
+
+    def group(self, estimates: dict[str, Estimate]) -> Group:
+        if self.correct:
+            return Group(rows=self.rows, positives=None, confusion=None, metrics=estimates)
+        sample, counts = self.only.sample, self.only.evidence.counts
+        positives = (
+            counts.positives if sample.design.mass is None else sample.design.observations(sample.is_positive)
+        )
+        return Group(rows=self.rows, positives=positives, confusion=confusion_of(counts), metrics=estimates)
+
+
+def confusion_of(counts: Counts) -> Confusion:
+    return Confusion(**{name: tidy(cell) for name, cell in counts._asdict().items()})
+
+
+def tidy(total: float) -> int | float:
+    return round(total) if math.isclose(total, round(total), rel_tol=1e-15, abs_tol=1e-9) else total
+
+
+def _mean(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return sum(known) / len(known) if len(known) == len(values) else None
+
+
+def _macro(each: dict[str, Estimate]) -> Estimate:
+    for label, estimate in each.items():
+        if estimate.value is None:
+            return Estimate(reason=f"for the class {quoted(label)}, {estimate.reason}")
+    # The mean of the ends is as wide as if the classes' errors all went the same way.
+    means = {
+        end: _mean([getattr(one, end) for one in each.values()])
+        for end in ("value", "low", "high", "no_skill")
+    }
+    return Estimate.model_validate(
+        means | {"method": None if means["low"] is None else "mean of the classes' ends"}
+    )
+
+
+def subject_of(rows: Predictions, options: Options) -> Subject:
+    classes = {name: assess(sample, options) for name, sample in rows.samples.items()}
+    model = next(iter(classes.values()))
+    if rows.codes:
+        is_right = rows.codes[0] == rows.codes[1]
+        return Subject(
+            classes,
+            assess(Sample([np.ones(len(is_right), bool)], None, [is_right], model.sample.design), options),
+        )
+    if rows.champion is None:
+        return Subject(classes)
+    # A champion without scores has only its own flags, wherever the model is cut.
+    no_cut = options.model_copy(update={"cutoff": None, "flag_rate": None})
+    rivals = model, assess(rows.champion, options if rows.champion.score else no_cut)
+    if bool(model.ranking) != bool(rivals[1].ranking):
+        # Scores would beat bare flags by their finer ranking alone, so both are compared by their flags.
+        ours, theirs = (
+            replace(
+                assess(Sample([one.sample.is_positive], None, [one.flags], one.sample.design), no_cut),
+                decisions=one.decisions,
+            )
+            for one in rivals
+        )
+        rivals = ours, theirs
+    return Subject(classes, rivals=rivals)
