@@ -18,10 +18,9 @@ _VALUE_ONLY = {"lr_minus", "f1", "balanced_accuracy", "mcc", "brier", "log_loss"
 def slice_subjects(whole: Subject, groupings: dict[str, Grouping]) -> Sliced:
     sliced = {}
     for column, grouping in groupings.items():
-        order = np.argsort(grouping.codes, kind="stable")
-        ends = np.searchsorted(
-            grouping.codes.take(order), np.arange(1, len(grouping.names), dtype=grouping.codes.dtype)
-        )
+        # A radix sort, which takes one pass for each byte of a code.
+        order = np.argsort(grouping.codes.astype(np.min_scalar_type(len(grouping.names))), kind="stable")
+        ends = np.cumsum(np.bincount(grouping.codes))[:-1]
         sliced[column] = dict(zip(grouping.names, map(whole.within, np.split(order, ends)), strict=True))
     return sliced
 

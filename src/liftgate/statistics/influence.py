@@ -88,7 +88,9 @@ def row_values(sample: Sample, flags: Mask, tally: Tally, with_losses: bool) -> 
         prevalence = tally.positives / (tally.positives + tally.negatives)
         of_positives, of_negatives = row_losses(scores[0], True), row_losses(scores[1], False)
         for name, losses in of_positives.items():
-            values[name] = losses * prevalence, of_negatives[name] * (1 - prevalence)
+            losses *= prevalence
+            of_negatives[name] *= 1 - prevalence
+            values[name] = losses, of_negatives[name]
     return values
 
 

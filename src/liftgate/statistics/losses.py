@@ -36,7 +36,8 @@ def loss_interval(loss: Loss, rows: float, tail: float) -> Interval:
 def row_losses(scores: Floats, is_positive: bool) -> dict[str, Floats]:
     scores = scores.astype(float, copy=False)
     right, wrong = (scores, 1 - scores) if is_positive else (1 - scores, scores)
-    return {"brier": wrong * wrong, "log_loss": -np.log(right.clip(_FLOOR, 1 - _FLOOR))}
+    surprise = np.maximum(right, _FLOOR)
+    return {"brier": wrong * wrong, "log_loss": np.negative(np.log(surprise, out=surprise), out=surprise)}
 
 
 def probability_losses(ranking: Ranking) -> dict[str, Loss]:

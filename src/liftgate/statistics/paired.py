@@ -32,7 +32,7 @@ def differences(model: Assessed, champion: Assessed, names: list[str]) -> dict[s
             found[name] = Estimate(reason=first.reason or f"for the champion, {second.reason}")
             continue
         family = metric.family
-        if all(map(np.array_equal, ours[family], theirs[family])):
+        if first.value == second.value and all(map(np.array_equal, ours[family], theirs[family])):
             found[name] = Estimate(value=0, low=0, high=0, se=0, no_skill=0, method="identical on every row")
             continue
         if family not in covariances:
@@ -47,12 +47,15 @@ def differences(model: Assessed, champion: Assessed, names: list[str]) -> dict[s
 
 def _covariance(sides: tuple[Side, Side], ours: Pair, theirs: Pair) -> Floats:
     """Of four means: ours among positives and among negatives, then theirs."""
-    parts = [
-        side.units(side.centred(values))
+    pairs = [
+        (side, values)
         for pair in (ours, theirs)
         for side, values in zip(sides, pair, strict=True)
         if side.rows
     ]
+    if sides[0].design.mass is None and not sides[0].clusters and len(pairs) == 4:
+        return _plain_covariance(ours, theirs)
+    parts = [side.units(side.centred(values)) for side, values in pairs]
     matrix = np.zeros((4, 4))
     if len(parts) < 4:
         return matrix
@@ -61,6 +64,19 @@ def _covariance(sides: tuple[Side, Side], ours: Pair, theirs: Pair) -> Floats:
         # Only a cluster can hold rows of both classes.
         if i % 2 == j % 2 or sides[0].clusters:
             matrix[i, j] = matrix[j, i] = dot(parts[i], parts[j]) * unbiased[i % 2] * unbiased[j % 2]
+    return matrix
+
+
+def _plain_covariance(ours: Pair, theirs: Pair) -> Floats:
+    """The same for plain rows, from sums alone, which spares two copies of every column."""
+    matrix = np.zeros((4, 4))
+    for side, pair in enumerate(zip(ours, theirs, strict=True)):
+        rows, sums = len(pair[0]), [values.sum() for values in pair]
+        for i, j in ((0, 0), (0, 1), (1, 1)):
+            spread = dot(pair[i], pair[j]) - sums[i] * sums[j] / rows
+            matrix[2 * i + side, 2 * j + side] = matrix[2 * j + side, 2 * i + side] = spread / (
+                rows * max(rows - 1, 1)
+            )
     return matrix
 
 
@@ -97,8 +113,8 @@ def _difference(
 
     # Each model's own interval keeps the promise, so build on those, and narrow by how far the two move together.
     # A few rows cannot show that they do.
-    spread = math.sqrt(covariance[0, 0] * covariance[1, 1])
-    together = covariance[0, 1] / spread * max(1 - 2 / fewest, 0) if spread else 0.0
+    spread = math.sqrt(max(covariance[0, 0], 0) * max(covariance[1, 1], 0))
+    together = min(covariance[0, 1] / spread, 1) * max(1 - 2 / fewest, 0) if spread else 0.0
 
     def reach(ours: float, theirs: float) -> float:
         if math.isinf(ours + theirs):

@@ -61,9 +61,9 @@ class Sample:
 
     def take(self, places: Places) -> "Sample":
         score, flagged = (
-            None if column is None else [column[places]] for column in (self.scores, self.flags)
+            None if column is None else [column.take(places)] for column in (self.scores, self.flags)
         )
-        return Sample([self.is_positive[places]], score, flagged, self.design.take(places))  # type: ignore[arg-type]
+        return Sample([self.is_positive.take(places)], score, flagged, self.design.take(places))  # type: ignore[arg-type]
 
 
 def whole(chunks: list[Any]) -> Any:

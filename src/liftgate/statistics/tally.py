@@ -108,9 +108,11 @@ class Tally:
         return Tally(*steps, self.positives * positive, self.negatives * negative)
 
 
-def dot(*factors: Floats) -> float:
-    # Not BLAS: its threads make the sum depend on the machine, and gain nothing on one pass.
-    return float(np.einsum(",".join("i" * len(factors)) + "->", *factors))
+def dot(first: Floats, second: Floats, third: Floats | None = None) -> float:
+    """The sum of the products. Not by BLAS, whose threads make it depend on the machine and gain nothing."""
+    return float(
+        np.einsum("i,i", first, second) if third is None else np.einsum("i,i,i", first, second, third)
+    )
 
 
 def rank(positive: Sequence[Mask], scores: Sequence[Floats], mass: Floats | None = None) -> Ranking:
