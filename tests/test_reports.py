@@ -31,6 +31,17 @@ CARDS = {
     "infinite": lambda: liftgate.evaluate(**from_counts(3, 1, 0, 2)),
     "nothing found": lambda: liftgate.evaluate(**from_counts(0, 9, 4, 9), min_lr=0),
     "one class": lambda: liftgate.evaluate([0, 0], [0.1, 0.2]),
+    "groups": lambda: liftgate.evaluate(
+        **scored(),
+        slice={"a long column name": ["a long value " * 9, "short"] * 1000},
+        champion_score=scored(seed=1)["y_score"],
+        candidate={"other": scored(seed=2)["y_score"]},
+        weight=range(1, 2001),
+        cost_fn=1000,
+    ),
+    "many classes": lambda: liftgate.evaluate(
+        list(range(12)) * 99, y_pred=list(range(12)) * 99, slice=[0, 1] * 594
+    ),
     "error": lambda: error_result("model", "A cause.\nA remedy."),
 }
 
@@ -76,7 +87,7 @@ def test_the_card_is_dark_on_a_dark_screen_and_light_on_paper(browser):
     assert brightness("body", "backgroundColor") < 40 < 200 < brightness(dot, "stroke")
     page.emulate_media(media="print")
     assert brightness(dot, "stroke") < 40 < 250 < brightness("body", "backgroundColor")
-    assert 1 < page.pdf().count(b"/Type /Page\n") <= 3
+    assert 1 < page.pdf().count(b"/Type /Page\n") <= 4
 
 
 @pytest.mark.parametrize("prevalence", [0.001, 0.5, 0.9])
@@ -97,8 +108,10 @@ def test_the_card_shows_written_sections_and_lists_the_rest():
 @pytest.mark.parametrize("text", [*HOSTILE, "two\nlines"])
 def test_users_text_stays_text(cli, browser, text):
     labels, scores = scored(300).values()
-    source = write_csv({"label": [text if label else "other" for label in labels], f"s{text}": scores})
-    outcome = cli("check", source, "--positive", text, "--name", text, "--score", f"s{text}")
+    source = write_csv(
+        {"label": [text if label else "other" for label in labels], f"s{text}": scores, "in": text}
+    )
+    outcome = cli("check", source, "--positive", text, "--name", text, "--score", f"s{text}", "--slice", "in")
     shown = text.encode("unicode_escape").decode()
     assert outcome.code == 0
     assert outcome.out.splitlines()[0].startswith(f"PASS  {shown}  (")
@@ -110,6 +123,7 @@ def test_users_text_stays_text(cli, browser, text):
     page.set_content(MarkdownIt().enable("table").render(Path("liftgate-out/summary.md").read_text("utf-8")))
     assert page.locator("h2").inner_text() == f"PASS: {shown}"
     assert page.locator("script, a, em, h2 *").count() == 0
+    assert page.locator("table").last.locator("td").count() == 6
     assert page.locator("table").first.locator("td").count() == 6
     page.close()
 

@@ -1,5 +1,6 @@
 """A quick cut of benchmarks/simulate.py, in the cells where the usual intervals fail."""
 
+import designs
 import pytest
 import simulate
 from populations import model_where
@@ -18,6 +19,18 @@ CASES = {
 def test_wrong_passes_stay_within_the_promise(target, case):
     rates = [case(rows, prevalence, RUNS) for rows, prevalence in HARD_CELLS]
     assert max(rates) <= simulate.allowance(target, RUNS)
+
+
+DESIGNS = {name: case for cases in designs.CASES.values() for name, case in cases.items()}
+
+
+@pytest.mark.parametrize("case", DESIGNS.values(), ids=DESIGNS)
+def test_the_promise_holds_with_a_champion_weights_and_clusters(case):
+    assert max(case(200, prevalence, 200) for prevalence in (0.02, 0.5)) <= simulate.allowance(0.05, 200)
+
+
+def test_equally_good_slices_are_rarely_called_weak():
+    assert max(designs.equal_slices(200, 0.3, 40)) <= simulate.allowance(0.05, 40)
 
 
 def test_a_good_rare_event_model_passes():

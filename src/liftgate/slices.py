@@ -27,15 +27,14 @@ def slice_subjects(whole: Subject, groupings: dict[str, Grouping]) -> Sliced:
 
 def slice_groups(whole: Subject, sliced: Sliced, options: Options) -> dict[str, dict[str, Group]]:
     value_only = _VALUE_ONLY - {rule.metric for rule in options.rules if rule.slice}
+    names = whole.names
     watched = ("accuracy",) if whole.correct else ("roc_auc", "lr_plus")
     # One-sided, and shared out over every comparison that is made (Bonferroni).
     tail = (1 - options.confidence) / max(len(watched) * sum(map(len, sliced.values())), 1)
     found = {}
     for column, subjects in sliced.items():
         groups = {
-            value: subject.group(
-                {name: subject.estimate(name, name not in value_only) for name in whole.names}
-            )
+            value: subject.group({name: subject.estimate(name, name not in value_only) for name in names})
             for value, subject in subjects.items()
         }
         usual = {name: _usual(name, whole, list(groups.values())) for name in watched}

@@ -10,7 +10,7 @@ from liftgate.schemas.options import Options
 from liftgate.schemas.result import Confusion, Estimate, Group
 from liftgate.statistics.assess import Assessed, assess
 from liftgate.statistics.baselines import DUMMIES, dummy_values
-from liftgate.statistics.metrics import METRICS, applicable, measure
+from liftgate.statistics.metrics import METRICS, applicable
 from liftgate.statistics.paired import differences
 from liftgate.statistics.sample import Places, Sample
 from liftgate.statistics.tally import Counts
@@ -59,13 +59,9 @@ class Subject:
         if self.correct and name in _PER_CLASS_ONLY:
             return Estimate(reason="it is given for each class only")
         own = "recall" if self.correct and name == "balanced_accuracy" else name
-        each = {
-            label: one.estimate(own)
-            if with_interval
-            else measure(METRICS[own], one.evidence, with_interval=False)
-            for label, one in self.classes.items()
-        }
-        return _macro(each) if self.correct else next(iter(each.values()))
+        if not self.correct:
+            return self.only.estimate(own, with_interval)
+        return _macro({label: one.estimate(own, with_interval) for label, one in self.classes.items()})
 
     def difference(self, *names: str) -> dict[str, Estimate]:
         assert self.rivals

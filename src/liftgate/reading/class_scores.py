@@ -21,37 +21,37 @@ def class_columns(
 
     Columns that share the others' prefix but name no label belong to classes that have no rows.
     """
-    free = [name for name in header if name not in set(taken)]
-    if pattern:
-        before, _, after = pattern.partition("*")
-        families = [(before, after)]
-    else:
-        starts = {
-            name[:end] for name in free for end in range(min(len(name), 24)) if _PREFIX.fullmatch(name[:end])
-        }
-        families = [(start, "") for start in sorted(starts)]
-    matched = [(family, _members(free, *family)) for family in families]
-    most = max((len(classes.keys() & members.keys()) for _, members in matched), default=0)
+    used = set(taken)
+    free = [name for name in header if name not in used]
+    starts = {
+        name[:end] for name in free for end in range(min(len(name), 24)) if _PREFIX.fullmatch(name[:end])
+    }
+    families = {
+        start: _members(free, start) for start in ([pattern.removesuffix("*")] if pattern else sorted(starts))
+    }
+    matches = {start: len(classes.keys() & members.keys()) for start, members in families.items()}
+    most = max(matches.values(), default=0)
     if not pattern and most < 2:
         return {}
-    best = [(family, members) for family, members in matched if len(classes.keys() & members.keys()) == most]
-    if len(best) > 1:
-        choices = listing(f"{before}*" for (before, _), _ in best)
+    start, *rivals = (start for start, found in matches.items() if found == most)
+    if rivals:
+        choices = listing(f"{prefix}*" for prefix in (start, *rivals))
         raise InputError(
             f"{choices} could each be the classes' scores. Choose one with --score.", option="score"
         )
-    (before, after), members = best[0]
-    if lacking := [text for key, text in classes.items() if key not in members]:
+    if lacking := [text for key, text in classes.items() if key not in families[start]]:
         raise InputError(
-            f"there is no score column {quoted(before + lacking[0] + after)} for the class {quoted(lacking[0])}. "
+            f"there is no score column {quoted(start + lacking[0])} for the class {quoted(lacking[0])}. "
             'Add it, or pass --score "" to judge the predictions alone.'
         )
-    is_marked = bool(after) or before[-1:] in tuple("_.:- ")
-    return {key: name for key, name in members.items() if is_marked or key in classes}
+    return {
+        key: name for key, name in families[start].items() if key in classes or start.endswith(tuple("_.:- "))
+    }
 
 
-def _members(names: list[str], before: str, after: str) -> dict[str, str]:
-    fitting = [
-        name for name in names if name.startswith(before) and name.endswith(after) and name != before + after
-    ]
-    return {class_key(name.removeprefix(before).removesuffix(after)): name for name in fitting}
+def _members(names: list[str], start: str) -> dict[str, str]:
+    return {
+        class_key(name.removeprefix(start)): name
+        for name in names
+        if name.startswith(start) and name != start
+    }

@@ -30,7 +30,7 @@ def wanted_columns(options: TableOptions, apart: Collection[str] = ()) -> dict[s
     """What to find in the predictions, and in the "labels" and the "champion" where those are apart."""
     wanted = {"label": options.label, "score": options.score, "prediction": options.prediction}
     wanted = {role: name for role, name in wanted.items() if name != "" or role == "label"}
-    if "*" in (options.score or ""):
+    if (options.score or "").endswith("*"):
         del wanted["score"]
     extras = ("id", "time", "weight", "count", "cluster", *(() if "champion" in apart else _CHAMPION))
     wanted |= {role: name for role in extras if (name := getattr(options, role))}

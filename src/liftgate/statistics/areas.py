@@ -8,7 +8,6 @@ distribution, whose quantile is the end. With many rows the padding fades and th
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 import numpy as np
 
@@ -79,17 +78,20 @@ def pr_auc_interval(tally: Tally, prevalence: float, tail: float) -> Interval:
     # Padding must not shift the class balance, on which precision depends.
     weight = ((1 - prevalence) / sizes[1]) / (prevalence / sizes[0])
 
-    def steps(extra_tp: float, extra_fp: float) -> Iterator[_Steps]:
-        found, tp, fp = tally.found[::-1], tally.tp[::-1], tally.fp[::-1]
-        for start in range(0, len(tp), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            yield found[block], tp[block] + extra_tp, fp[block] + extra_fp
+    def steps(extra_tp: float, extra_fp: float, made_up: tuple[float, float, float]) -> Iterator[_Steps]:
+        """The tally in blocks from the bottom up, with the made-up positive's step at the end where it falls."""
+        for start in range(0, len(tally.tp), _BLOCK):
+            found, tp, fp = (
+                column[::-1][start : start + _BLOCK] for column in (tally.found, tally.tp, tally.fp)
+            )
+            block = [found, tp + extra_tp, fp + extra_fp]
+            if start == 0 and extra_fp:
+                block = [np.concatenate([[first], rest]) for first, rest in zip(made_up, block, strict=True)]
+            if start + _BLOCK >= len(tally.tp) and extra_tp:
+                block = [np.concatenate([rest, [last]]) for last, rest in zip(made_up, block, strict=True)]
+            yield block[0], block[1], block[2]
 
-    def made_up(tp: float, fp: float) -> list[_Steps]:
-        return [(np.array([positive]), np.array([tp]), np.array([fp]))]
-
-    worst = chain(made_up(*sizes), steps(0, negative))
-    best = chain(steps(positive, 0), made_up(positive, 0))
+    worst, best = steps(0, negative, (positive, *sizes)), steps(positive, 0, (positive, positive, 0))
     return (
         beta_quantile(*_precision_moments(worst, *sizes, weight), tail),
         beta_quantile(*_precision_moments(best, *sizes, weight), 1 - tail),

@@ -43,7 +43,9 @@ class Assessed:
         with np.errstate(over="ignore"):
             return np.asarray(scores >= scores.dtype.type(self.cutoff))
 
-    def estimate(self, name: str) -> Estimate:
+    def estimate(self, name: str, with_interval: bool = True) -> Estimate:
+        if not with_interval:
+            return measure(METRICS[name], self.evidence, with_interval=False)
         if name not in self._measured:
             self._measured[name] = measure(METRICS[name], self.evidence)
         return self._measured[name]
