@@ -84,8 +84,8 @@ class Group(Record):
     positives: int | None
     confusion: Confusion | None
     metrics: dict[str, Estimate]
-    weak: bool = False
-    """Whether a slice is worse than the whole, by more than chance would make any of them."""
+    weak: str | None = None
+    """The metric by which a slice is worse than the whole, by more than chance would make any of them."""
 
 
 class Champion(Record):

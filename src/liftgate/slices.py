@@ -38,12 +38,12 @@ def slice_groups(whole: Subject, sliced: Sliced, options: Options) -> dict[str, 
             for value, subject in subjects.items()
         }
         usual = {name: _usual(name, whole, list(groups.values())) for name in watched}
-        found[column] = {
-            value: group.model_copy(update={"weak": True})
-            if any(_is_under(subjects[value], name, level, tail) for name, level in usual.items())
-            else group
-            for value, group in groups.items()
-        }
+        for value, subject in subjects.items():
+            if weak := next(
+                (name for name, level in usual.items() if _is_under(subject, name, level, tail)), None
+            ):
+                groups[value] = groups[value].model_copy(update={"weak": weak})
+        found[column] = groups
     return found
 
 

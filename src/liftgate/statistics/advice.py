@@ -24,7 +24,9 @@ def cutoff_table(model: Assessed, ranking: Ranking, options: Options) -> list[Cu
         )
     )
     shares = count_along(ranking, marks).flagged / ranking.rows
-    chosen = {float(marks[np.abs(shares - wanted).argmin()]) for wanted in _SHARES_FLAGGED}
+    own = model.evidence.counts.flagged / ranking.rows
+    others = _SHARES_FLAGGED[np.abs(_SHARES_FLAGGED - own) > 0.05 * own]
+    chosen = {float(marks[np.abs(shares - wanted).argmin()]) for wanted in others}
     tables: dict[Counts, float | None] = {count_at(ranking, cutoff): cutoff for cutoff in chosen}
     tables[model.evidence.counts] = model.cutoff
 

@@ -108,7 +108,9 @@ def judge(
 
 
 def _finding(claim: Claim, estimate: Estimate, status: Status, level: float, by_interval: bool) -> str:
-    label = METRICS[claim.metric].label + (" minus the champion's" if claim.against == "champion" else "")
+    label = METRICS[claim.metric].label + (
+        " difference from the champion" if claim.against == "champion" else ""
+    )
     if estimate.value is None or estimate.low is None or estimate.high is None:
         return f"{label} is undefined: {estimate.reason}."
     digits = digits_apart(claim.threshold, estimate.value, estimate.low, estimate.high)
