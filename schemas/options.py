@@ -129,6 +129,8 @@ class Options(Expectations):
     def _refuse_contradictions(self) -> Self:
         if self.cutoff is not None and self.flag_rate is not None:
             raise ValueError("--cutoff and --flag-rate both say where to cut. Keep one of them")
+        if (self.cost_fp is None) != (self.cost_fn is None):
+            raise ValueError("--cost-fp and --cost-fn are weighed against each other. Give both")
         if self.score_is_confidence and self.lower_is_positive:
             raise ValueError("--score-is-confidence and --lower-is-positive contradict each other. Keep one")
         return self

@@ -53,6 +53,9 @@ def row_checks(expected: Expectations) -> Checks:
             f"Make every {role.replace('_', ' ')} a finite number, or name another column with {flag(role)}."
         )
         checks[role] = [present, _check(_of_numbers(np.isinf), NOT_FINITE, remedy)]
+    checks["candidate"][0] = _check(
+        lambda values: values.notna(), MISSING, "A candidate must score every row."
+    )
     checks["weight"].append(
         _check(_of_numbers(lambda w: w < 0), "is negative", "A weight must be 0 or more.")
     )

@@ -24,6 +24,8 @@ class RuleSpec(Strict):
     def _require_one_kind(self) -> Self:
         if (self.min is None and self.max is None) == (self.over is None):
             raise ValueError("a rule needs either min or max, or else over with a margin")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("min is above max, so nothing could pass")
         if self.margin and not self.over:
             raise ValueError('a margin needs what it is over, such as over = "champion"')
         if self.values and not self.slice:

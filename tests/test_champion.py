@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from samples import judge, scored, write_csv
 from scipy.special import expit
@@ -29,6 +29,7 @@ def test_the_paired_standard_error_is_delongs_over_all_pairs(rows):
         np.array, zip(*rows, (True, 1, 2), (True, 4, 3), (False, 2, 0), (False, 3, 5), strict=True)
     )
     wins = [np.sign(np.subtract.outer(s[labels], s[~labels])) / 2 for s in (ours, theirs)]
+    assume(wins[1].mean() >= 0)
     gap = wins[0] - wins[1]
     variance = gap.mean(1).var(ddof=1) / labels.sum() + gap.mean(0).var(ddof=1) / (~labels).sum()
     difference = liftgate.evaluate(labels, ours, champion_score=theirs).champion.difference["roc_auc"]
@@ -123,3 +124,29 @@ def test_candidates_near_the_best_accuracy_are_ranked_by_the_low_end_of_lr_plus(
     ranked = [(one.name, one.in_running) for one in result.candidates]
     assert ranked == [("careful", True), ("even", True), ("eager", True), ("timid", False)]
     assert "<h2>Candidates</h2>" in result.to_html()
+
+
+def test_a_champion_keeps_its_own_flags_wherever_the_model_is_cut():
+    table = rivals().assign(old=lambda t: t.live >= 0.2)
+    champion = liftgate.evaluate(table, champion_score="live", champion_prediction="old", cutoff=0.5).champion
+    assert champion.metrics["recall"].value == table.old[table.label].mean()
+
+
+@pytest.mark.parametrize(("factor", "options"), [(1, {"prediction": "own"}), (100, {"cutoff": 0.3})])
+def test_a_champion_with_the_same_ranking_is_never_beaten_by_where_it_is_cut(factor, options):
+    table = rivals().assign(live=lambda t: t.score * factor, own=lambda t: t.score >= 0.3)
+    assert liftgate.evaluate(table, champion_score="live", **options).champion.flipped == 0
+
+
+def test_a_champion_that_is_read_backwards_is_not_beaten():
+    with pytest.raises(InputError, match="wrong way round"):
+        liftgate.evaluate(
+            rivals().assign(score=lambda t: -t.score), champion_score="live", lower_is_positive=True
+        )
+
+
+def test_a_candidates_gaps_take_no_rows_from_the_gate():
+    with pytest.raises(InputError, match="must score every row"):
+        liftgate.evaluate(
+            rivals().assign(live=lambda t: t.live.where(t.id > 9)), candidate="live", drop_missing=True
+        )

@@ -12,7 +12,7 @@ from sklearn.dummy import DummyClassifier
 
 import liftgate
 from liftgate import InputError
-from liftgate.compare import with_history
+from liftgate.compare import with_drop_rules, with_history
 from liftgate.reporting.message import compose
 from liftgate.reporting.render import render_files
 
@@ -135,6 +135,7 @@ def test_dummies_are_scikit_learns(strategy):
         (lambda f: f.join(f[NAMES].add_prefix("p_")), {}, "could each be the classes' scores"),
         (lambda f: f.assign(prediction=np.arange(3000) % 3), {}, "not among the labels"),
         (lambda f: f.assign(score=f.low), {}, "One score cannot serve them all"),
+        (lambda f: f, {"rules": [{"metric": "mcc", "min": 0}]}, "Give its rule a class"),
         (lambda f: f, {"cutoff": 0}, "--cutoff applies to one class"),
         (
             lambda f: f.assign(old=f.label),
@@ -161,3 +162,23 @@ def test_every_report_takes_hundreds_of_classes_and_their_history():
         True,
     )
     assert "300 classes" in compose(result, "a@example.test", []).get_body(("html",)).get_content()
+
+
+def test_a_rule_for_each_class_uses_the_dummies_of_all_the_classes():
+    rules = [{"metric": "recall", "class": "*", "over": dummy} for dummy in ("uniform", "most_frequent")]
+    assert [rule.threshold for rule in liftgate.evaluate(table(), rules=rules).rules[6:]] == pytest.approx(
+        [1 / 3] * 3 + [0, 1, 0]
+    )
+
+
+def test_a_drop_in_one_class_is_not_hidden_by_another():
+    labels = np.arange(3000) % 3
+    swapped = np.array([0, 2, 1])[labels]
+    good, worse = (
+        liftgate.evaluate(labels, y_pred=np.where(np.arange(3000) % n, labels, swapped)) for n in (50, 5)
+    )
+    result = with_drop_rules(worse, good, 0.2)
+    assert (worse.verdict, {rule.of_class for rule in result.rules if rule.status == "fail"}) == (
+        "pass",
+        {"1", "2"},
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from samples import ENGINE_HEALTH, LABELS, SCORES, from_counts, judge, scored, write, write_csv
 from simulate import true_metrics
@@ -81,9 +81,14 @@ def test_bad_weights_and_counts(option, value, message):
 @given(st.lists(st.tuples(st.booleans(), levels, st.integers(0, 30)), max_size=20))
 def test_a_count_is_the_same_as_repeating_the_row(rows):
     labels, scores, counts = map(np.array, zip(*rows, *FIXED, strict=True))
-    counted = liftgate.evaluate(labels, scores, count=counts, champion_score=scores[::-1])
+    assume(
+        np.average(scores[labels], weights=counts[labels])
+        > np.average(scores[~labels], weights=counts[~labels])
+    )
+    counted = liftgate.evaluate(labels, scores, count=counts, champion_score=scores.clip(0.3, 0.7))
     repeated = liftgate.evaluate(
-        *(np.repeat(c, counts) for c in (labels, scores)), champion_score=np.repeat(scores[::-1], counts)
+        *(np.repeat(c, counts) for c in (labels, scores)),
+        champion_score=np.repeat(scores.clip(0.3, 0.7), counts),
     )
     assert figures(counted) == pytest.approx(figures(repeated), rel=1e-6, abs=1e-9)
     assert (counted.rows, counted.confusion) == (repeated.rows, repeated.confusion)

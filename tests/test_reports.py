@@ -37,6 +37,7 @@ CARDS = {
         champion_score=scored(seed=1)["y_score"],
         candidate={"other": scored(seed=2)["y_score"]},
         weight=range(1, 2001),
+        cost_fp=1,
         cost_fn=1000,
     ),
     "many classes": lambda: liftgate.evaluate(

@@ -70,6 +70,7 @@ def test_a_warning_is_shown_everywhere_and_fails_nothing(cli):
         ('metric = "recall"\nmin = nan', "finite number"),
         ('metric = "recall"\nmin = 80', "Write 80% as 0.8"),
         ('metric = "recall"', "In rule 1, a rule needs either min or max"),
+        ('metric = "recall"\nmin = 0.9\nmax = 0.1', "nothing could pass"),
         ("min = 0.8", "rule 1 metric"),
         ('metric = "recall"\nmin = 0.8\nslise = "x"', 'Did you mean "slice"'),
         ('metric = "recall"\nmin = 0.8\nslice = "region"', 'no column "region"'),

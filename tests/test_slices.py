@@ -121,3 +121,41 @@ def test_reports_stay_small_with_a_thousand_slices_and_everything_else():
 def test_slicing_by_an_id_is_refused():
     with pytest.raises(InputError, match="6,000 slices, and at most 5,000"):
         liftgate.evaluate(TABLE.assign(user="u" + TABLE.index.astype(str)), slice="user")
+
+
+@pytest.mark.parametrize(
+    ("column", "gap", "options"),
+    [
+        ("y_true", np.nan, {"allow_unlabelled": True}),
+        ("y_score", np.nan, {"drop_missing": True}),
+        ("age", 0, {"weight": "age"}),
+    ],
+)
+def test_a_slice_whose_rows_are_all_left_out_does_not_vanish_from_its_rule(column, gap, options):
+    table = TABLE.assign(**{column: TABLE[column].where(TABLE.region == "north", gap)})
+    result = liftgate.evaluate(table, rules=[{"metric": "recall", "min": 0.5, "slice": "region"}], **options)
+    assert [(rule.of_slice, rule.status) for rule in result.rules[2:]] == [
+        ("region = north", "pass"),
+        ("region = south", "inconclusive"),
+    ]
+    assert list(result.slices["region"]) == ["north"]
+
+
+def test_an_empty_window_or_bin_is_absent_and_windows_can_be_crossed():
+    table = TABLE.assign(at=RNG.choice(["2027-01-05", "2027-01-20", "2027-03-01"], 6000))
+    rules = [{"metric": "recall", "min": 0.5, "slice": name} for name in ("at", "age")]
+    result = liftgate.evaluate(
+        table, time="at", every="month", slice="region*at", bins={"age": [18]}, rules=rules
+    )
+    assert [rule.of_slice for rule in result.rules if rule.status != "pass"] == [
+        "at = 2027-02",
+        "age = under 18",
+    ]
+    assert list(result.slices["region*at"])[:2] == ["north × 2027-01", "north × 2027-03"]
+
+
+def test_the_word_missing_and_an_empty_cell_are_one_slice():
+    table = TABLE.assign(region=TABLE.region.map({"north": "(missing)"}))
+    assert [group.rows for group in liftgate.evaluate(table, slice="region").slices["region"].values()] == [
+        6000
+    ]

@@ -10,7 +10,7 @@ from liftgate.schemas.result import History, PastRun, Report, Rule, Standing
 from liftgate.statistics.change import WATCHED_FOR_DROPS, drop_rule, prevalence_moved, score_shift
 from liftgate.statistics.metrics import METRICS
 from liftgate.statistics.rules import GATED, rows_to_settle, verdict_of
-from liftgate.text import count, joined, moment, number, percent, rough_percent
+from liftgate.text import count, joined, moment, number, percent, quoted, rough_percent
 
 TREND_RUNS = 60
 
@@ -62,16 +62,31 @@ def with_drop_rules(result: Result, last_pass: Result | None, max_drop: float) -
             Rule(metric=GATED[0], against="last_pass", threshold=0, status="inconclusive", reason=reason)
         ]
     else:
-        then, now, when = last_pass.metrics, result.metrics, moment(last_pass.provenance.time)
-        rules = list(
-            filter(
-                None, (drop_rule(name, then[name], now[name], max_drop, when) for name in WATCHED_FOR_DROPS)
-            )
-        )
+        rules = list(_drop_rules(last_pass, result, max_drop))
     rules = result.rules + rules
     return result.model_copy(
         update={"verdict": verdict_of(rules), "rules": rules, "rows_needed": rows_to_settle(rules)}
     )
+
+
+def _drop_rules(then: Report, now: Report, max_drop: float) -> Iterator[Rule]:
+    """With many classes each is watched by itself, since one infinite LR+ would hide any drop in the average."""
+    when = moment(then.provenance.time)
+    before, after = (
+        {label: group.metrics for label, group in run.classes.items()} or {"": run.metrics}
+        for run in (then, now)
+    )
+    for label, metrics in before.items():
+        lead = f"Class {quoted(label)}: " if label else ""
+        if label not in after:
+            reason = f"{lead}What the last pass judged is not judged now. If that is meant, run once without max_drop."
+            yield Rule(
+                metric=GATED[0], against="last_pass", threshold=0, status="inconclusive", reason=reason
+            )
+            continue
+        for name in WATCHED_FOR_DROPS:
+            if rule := drop_rule(name, metrics[name], after[label][name], max_drop, when):
+                yield rule.model_copy(update={"of_class": label or None, "reason": lead + rule.reason})
 
 
 def _same_input(now: Report, then: Report) -> bool:

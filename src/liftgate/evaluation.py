@@ -1,5 +1,6 @@
 """From validated predictions to a Result: the one path that every interface takes."""
 
+import logging
 import platform
 from functools import cache
 from importlib.metadata import version
@@ -15,16 +16,17 @@ from liftgate.schemas.options import Options, TableOptions
 from liftgate.schemas.result import Candidate, Champion, Curve, Decisions, Group
 from liftgate.slices import slice_groups, slice_subjects
 from liftgate.statistics import advice, areas, curves
-from liftgate.statistics.assess import Assessed, assess
+from liftgate.statistics.assess import Assessed
 from liftgate.statistics.change import sketch
 from liftgate.statistics.rules import rows_to_settle, verdict_of
 from liftgate.statistics.tally import tally_scores
-from liftgate.subjects import Subject, confusion_of, subject_of, tidy
+from liftgate.subjects import Subject, assess_rival, confusion_of, subject_of, tidy
 
 _IN_THE_RUNNING = 0.02
 
 
 def evaluate_predictions(rows: Predictions, options: TableOptions, name: str) -> Result:
+    logging.getLogger("liftgate.progress").info("Judging")
     whole = subject_of(rows, options)
     overall = _group(whole)
     findings = (
@@ -130,7 +132,7 @@ def _candidates(whole: Subject, rows: Predictions, options: Options, name: str) 
         return []
     models = [
         (name, whole.only),
-        *((column, assess(sample, options)) for column, sample in rows.candidates.items()),
+        *((column, assess_rival(sample, whole.only, options)) for column, sample in rows.candidates.items()),
     ]
     models += [(f"{_champion_name(rows)} (champion)", whole.rivals[1])] if whole.rivals else []
     best = max(model.estimate("accuracy").value or 0 for _, model in models)

@@ -85,6 +85,9 @@ def cautions(whole: Subject, options: Options) -> list[str]:
         positives, negatives = map(round, evidence.sizes)
         sizes = f": they are those of {count(positives, 'independent positive')} and {count(negatives, 'negative')}"
         notes.append(f"The intervals allow for the {causes}{'' if whole.correct else sizes}.")
+    if whole.rivals and whole.rivals[1].decisions.cutoff is not None:
+        how = whole.rivals[1].decisions.reason
+        notes.append(f"The champion has no predictions of its own, so its {how[0].lower()}{how[1:]}")
     if whole.rivals and (ranking is None) != (whole.rivals[0].ranking is None):
         notes.append("The champion has no scores, so both models are compared by their flags alone.")
     roc = whole.estimate("roc_auc")

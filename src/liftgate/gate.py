@@ -27,9 +27,15 @@ def apply_rules(whole: Subject, sliced: Sliced, options: Options) -> list[Rule]:
     if whole.rivals:
         rules.append(_judge(champion_claim(whole, options), whole, whole, options))
     for spec in options.rules:
+        if whole.correct and spec.of_class is None and spec.metric not in whole.names:
+            raise InputError(
+                f'With many classes, {spec.metric} has no average. Give its rule a class, or "*".'
+            )
         for where, part in _slices(spec, whole, sliced):
             for label, covered in _classes(part, spec.of_class) if part else [(None, None)]:
-                rules += [_placed(rule, label, where) for rule in _apply(spec, covered, whole, options)]
+                rules += [
+                    _placed(rule, label, where) for rule in _apply(spec, covered, whole, sliced, options)
+                ]
     return rules
 
 
@@ -54,7 +60,7 @@ def _classes(subject: Subject, wanted: str | None) -> list[tuple[str | None, Sub
         raise InputError(
             f"A rule names the class {quoted(wanted)}, but the classes are {listing(subject.classes)}."
         )
-    return [(label, Subject({label: subject.classes[label]})) for label in labels]
+    return [(label, subject.of_class(label)) for label in labels]
 
 
 def _slices(spec: RuleSpec, whole: Subject, sliced: Sliced) -> Iterator[tuple[str | None, Subject | None]]:
@@ -64,10 +70,15 @@ def _slices(spec: RuleSpec, whole: Subject, sliced: Sliced) -> Iterator[tuple[st
         return
     by_key = {class_key(value): subject for value, subject in sliced[spec.slice].items()}
     for value in spec.values or sliced[spec.slice]:
-        yield f"{spec.slice} = {value}", by_key.get(class_key(value))
+        yield (
+            f"{spec.slice} = {value}",
+            by_key.get(class_key(value), by_key.get(class_key(value.replace("*", " × ")))),
+        )
 
 
-def _apply(spec: RuleSpec, subject: Subject | None, whole: Subject, options: Options) -> Iterator[Rule]:
+def _apply(
+    spec: RuleSpec, subject: Subject | None, whole: Subject, sliced: Sliced, options: Options
+) -> Iterator[Rule]:
     bound: Bound = "min" if METRICS[spec.metric].higher_is_better else "max"
     base = Claim(spec.metric, 0.0, bound, spec.over, spec.severity)
     claims = (
@@ -77,7 +88,13 @@ def _apply(spec: RuleSpec, subject: Subject | None, whole: Subject, options: Opt
     claims += [replace(base, threshold=spec.max, bound="max")] if spec.max is not None else []
     for claim in claims:
         if subject is None:
-            yield judge(claim, Estimate(reason="the slice has no rows"), options, whole.rows)
+            others = listing((name for name, other in sliced[str(spec.slice)].items() if other), 5)
+            yield judge(
+                claim,
+                Estimate(reason=f"the slice has no rows to judge, unlike {others}"),
+                options,
+                whole.rows,
+            )
         elif spec.slice and subject.rows < options.min_slice_rows:
             reason = f"the slice has only {count(subject.rows, 'row')}, and a rule needs {options.min_slice_rows:,}"
             yield judge(claim, Estimate(reason=reason), options, whole.rows)
@@ -102,15 +119,18 @@ def _against_dummy(claim: Claim, subject: Subject, whole: Subject, options: Opti
 
 
 def _judge(claim: Claim, subject: Subject, whole: Subject, options: Options) -> Rule:
-    if claim.against == "champion":
-        return judge(claim, subject.difference(claim.metric)[claim.metric], options, whole.rows)
-
     def on_more(factor: float) -> Estimate:
         return measure(METRICS[claim.metric], subject.only.evidence.scaled(factor))
 
-    return judge(
-        claim, subject.estimate(claim.metric), options, whole.rows, None if subject.correct else on_more
-    )
+    if claim.against == "champion":
+        rule = judge(claim, subject.difference(claim.metric)[claim.metric], options, whole.rows)
+    else:
+        rule = judge(
+            claim, subject.estimate(claim.metric), options, whole.rows, None if subject.correct else on_more
+        )
+    if rule.rows_needed and whole.only.sample.design.cluster is not None:
+        return rule.model_copy(update={"reason": f"{rule.reason} They must come from new clusters."})
+    return rule
 
 
 def _placed(rule: Rule, label: str | None, where: str | None = None) -> Rule:

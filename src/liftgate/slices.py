@@ -10,7 +10,8 @@ from liftgate.schemas.result import Group
 from liftgate.statistics.metrics import METRICS, measure
 from liftgate.subjects import Subject
 
-Sliced = dict[str, dict[str, Subject]]
+Sliced = dict[str, dict[str, Subject | None]]
+"""By column and value. None is a slice that was expected, or whose rows were all left out."""
 # Their intervals cost more than all the rest of a slice, so a slice gets one only for a rule.
 _VALUE_ONLY = {"lr_minus", "f1", "balanced_accuracy", "mcc", "brier", "log_loss"}
 
@@ -20,8 +21,14 @@ def slice_subjects(whole: Subject, groupings: dict[str, Grouping]) -> Sliced:
     for column, grouping in groupings.items():
         # A radix sort, which takes one pass for each byte of a code.
         order = np.argsort(grouping.codes.astype(np.min_scalar_type(len(grouping.names))), kind="stable")
-        ends = np.cumsum(np.bincount(grouping.codes))[:-1]
-        sliced[column] = dict(zip(grouping.names, map(whole.within, np.split(order, ends)), strict=True))
+        ends = np.cumsum(np.bincount(grouping.codes, minlength=len(grouping.names)))[:-1]
+        sliced[column] = dict(
+            zip(
+                grouping.names,
+                (whole.within(rows) if len(rows) else None for rows in np.split(order, ends)),
+                strict=True,
+            )
+        )
     return sliced
 
 
@@ -32,7 +39,8 @@ def slice_groups(whole: Subject, sliced: Sliced, options: Options) -> dict[str, 
     # One-sided, and shared out over every comparison that is made (Bonferroni).
     tail = (1 - options.confidence) / max(len(watched) * sum(map(len, sliced.values())), 1)
     found = {}
-    for column, subjects in sliced.items():
+    for column, every in sliced.items():
+        subjects = {value: subject for value, subject in every.items() if subject}
         groups = {
             value: subject.group({name: subject.estimate(name, name not in value_only) for name in names})
             for value, subject in subjects.items()

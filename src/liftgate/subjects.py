@@ -2,19 +2,22 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
+from liftgate.errors import InputError
 from liftgate.reading.predictions import Predictions
 from liftgate.schemas.options import Options
 from liftgate.schemas.result import Confusion, Estimate, Group
 from liftgate.statistics.assess import Assessed, assess
 from liftgate.statistics.baselines import DUMMIES, dummy_values
+from liftgate.statistics.decisions import score_range
 from liftgate.statistics.metrics import METRICS, applicable
 from liftgate.statistics.paired import differences
 from liftgate.statistics.sample import Places, Sample
-from liftgate.statistics.tally import Counts
-from liftgate.text import quoted
+from liftgate.statistics.tally import Counts, Floats
+from liftgate.text import number, quoted
 
 # Their averages over classes are not what other tools mean by these names.
 _PER_CLASS_ONLY = ("mcc", "brier", "log_loss")
@@ -28,6 +31,8 @@ class Subject:
     """With many classes, every row as a positive that is found when its class is right."""
     rivals: tuple[Assessed, Assessed] | None = None
     """The model and its champion, as they are compared."""
+    guess_rates: dict[str, float] | None = None
+    """For one of many classes, how often each dummy predicts it."""
     _differences: dict[str, Estimate] = field(default_factory=dict, init=False)
 
     @property
@@ -52,6 +57,29 @@ class Subject:
         rivals = self.rivals and (self.rivals[0].within(places), self.rivals[1].within(places))
         return Subject(classes, self.correct and self.correct.within(places), rivals)
 
+    def of_class(self, label: str) -> "Subject":
+        place = list(self.classes).index(label)
+        rates = {name: float(each[place]) for name, each in self._rates.items()}
+        return Subject({label: self.classes[label]}, guess_rates=rates | {"always_positive": 1.0})
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return np.array([one.evidence.counts.prevalence for one in self.classes.values()])
+
+    @cached_property
+    def _rates(self) -> dict[str, Floats]:
+        """How often each dummy flags each class."""
+        shares = self._shares
+        if not self.correct:
+            rates = self.guess_rates or {name: dummy.flag_rate(shares[0]) for name, dummy in DUMMIES.items()}
+            return {name: np.array([rate]) for name, rate in rates.items()}
+        largest = np.arange(len(shares)) == shares.argmax()
+        return {
+            "most_frequent": largest * 1.0,
+            "stratified": shares,
+            "uniform": np.full(len(shares), 1 / len(shares)),
+        }
+
     def estimate(self, name: str, with_interval: bool = True) -> Estimate:
         """The metric, which with many classes is their macro average."""
         if self.correct and name == "accuracy":
@@ -72,15 +100,7 @@ class Subject:
     def dummies(self) -> tuple[dict[str, dict[str, float | None]], dict[str, str]]:
         """Each dummy's value for each metric, and the reason for any that is undefined."""
         evidences = [one.evidence for one in self.classes.values()]
-        shares = np.array([evidence.counts.prevalence for evidence in evidences])
-        rates = {name: np.array([dummy.flag_rate(shares[0])]) for name, dummy in DUMMIES.items()}
-        if self.correct:
-            largest = np.arange(len(shares)) == shares.argmax()
-            rates = {
-                "most_frequent": largest * 1.0,
-                "stratified": shares,
-                "uniform": np.full(len(shares), 1 / len(shares)),
-            }
+        shares, rates = self._shares, self._rates
         values, reasons = {}, {}
         for name, flagging in rates.items():
             each, why = zip(
@@ -134,6 +154,23 @@ def _macro(each: dict[str, Estimate]) -> Estimate:
     )
 
 
+def assess_rival(sample: Sample, model: Assessed, options: Options) -> Assessed:
+    """Another model, flagging as it does itself, else as the model does.
+
+    The model's own flags, or a cutoff on another scale, say nothing of where to cut it but how many rows to flag.
+    """
+    if sample.flagged is not None:
+        return assess(sample, options.model_copy(update={"cutoff": None, "flag_rate": None}))
+    rival, counts = assess(sample, options), model.evidence.counts
+    if model.cutoff is not None and model.ranking and rival.ranking:
+        ours, theirs = (np.ptp(score_range(ranking)) for ranking in (model.ranking, rival.ranking))
+        if model.decisions.source not in ("cutoff", "half") or ours / 5 <= theirs <= ours * 5:
+            return rival
+    return assess(
+        sample, options.model_copy(update={"cutoff": None, "flag_rate": counts.flagged / counts.rows})
+    )
+
+
 def subject_of(rows: Predictions, options: Options) -> Subject:
     classes = {name: assess(sample, options) for name, sample in rows.samples.items()}
     model = next(iter(classes.values()))
@@ -145,9 +182,14 @@ def subject_of(rows: Predictions, options: Options) -> Subject:
         )
     if rows.champion is None:
         return Subject(classes)
-    # A champion without scores has only its own flags, wherever the model is cut.
     no_cut = options.model_copy(update={"cutoff": None, "flag_rate": None})
-    rivals = model, assess(rows.champion, options if rows.champion.score else no_cut)
+    rivals = model, assess_rival(rows.champion, model, options)
+    area = rivals[1].estimate("roc_auc")
+    if area.high is not None and area.high < 0.45:
+        raise InputError(
+            f"The champion ranks worse than guessing (ROC-AUC {number(area.value or 0)}), so it is probably read the "
+            "wrong way round. --lower-is-positive and --predicted-positive apply to both models: write them alike."
+        )
     if bool(model.ranking) != bool(rivals[1].ranking):
         # Scores would beat bare flags by their finer ranking alone, so both are compared by their flags.
         ours, theirs = (

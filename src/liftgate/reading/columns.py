@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from liftgate.errors import InputError
-from liftgate.reading.groups import slice_columns
+from liftgate.reading.groups import value_columns
 from liftgate.reading.roles import base_of, option_of
 from liftgate.schemas.options import TableOptions
 from liftgate.text import listing, quoted, suggestion
@@ -34,7 +34,7 @@ def wanted_columns(options: TableOptions, apart: Collection[str] = ()) -> dict[s
         del wanted["score"]
     extras = ("id", "time", "weight", "count", "cluster", *(() if "champion" in apart else _CHAMPION))
     wanted |= {role: name for role in extras if (name := getattr(options, role))}
-    wanted |= {f"slice:{name}": name for names in slice_columns(options).values() for name in names}
+    wanted |= {f"slice:{name}": name for name in sorted(value_columns(options))}
     wanted |= {f"candidate:{name}": name for name in options.candidate}
     if apart and not options.id:
         raise InputError("Files are matched by id, never by position. Name its column with --id.")
@@ -52,7 +52,9 @@ def require_model(roles: Collection[str], header: list[str], score: str = "score
     if not {score, prediction} & set(map(base_of, roles)):
         options = f"{option_of(score)} or {option_of(prediction)}"
         raise _not_found(
-            f"no column has a usual name for scores or predictions. Name one with {options}.", header, score
+            f"no other column has a usual name for scores or predictions. Name one with {options}.",
+            header,
+            score,
         )
 
 

@@ -31,12 +31,16 @@ class Grouping:
 
 def slice_columns(options: TableOptions) -> dict[str, list[str]]:
     """Each slicing, whether asked for or named by a rule, with the columns that it crosses."""
-    ruled = [
-        rule.slice
-        for rule in options.rules
-        if rule.slice and not (options.every and rule.slice == options.time)
-    ]
-    return {text: [name.strip() for name in text.split("*")] for text in (*options.slice, *ruled)}
+    ruled = [rule.slice for rule in options.rules if rule.slice]
+    windows = [options.time] if options.every and options.time else []
+    return {text: [name.strip() for name in text.split("*")] for text in (*options.slice, *ruled, *windows)}
+
+
+def value_columns(options: TableOptions) -> set[str]:
+    """The columns that are sliced by their values, and not into windows of time."""
+    return {name for names in slice_columns(options).values() for name in names} - {
+        options.every and options.time
+    }
 
 
 def groupings(columns: dict[str, "pd.Series[Any]"], times: Any, options: TableOptions) -> dict[str, Grouping]:
@@ -45,11 +49,11 @@ def groupings(columns: dict[str, "pd.Series[Any]"], times: Any, options: TableOp
             f"--bins names {quoted(stray[0])}, which is no --slice.{suggestion(stray[0], columns)}"
         )
     single = {name: _by_value(values, name, options) for name, values in columns.items()}
+    if options.every:
+        single[str(options.time)] = _by_window(times, options)
     found = {
         text: _crossed([single[name] for name in names]) for text, names in slice_columns(options).items()
     }
-    if options.every:
-        found[str(options.time)] = _by_window(times, options)
     _refuse_many(sum(len(grouping.names) for grouping in found.values()), "the slices and windows")
     return found
 
@@ -74,7 +78,7 @@ def _by_value(values: "pd.Series[Any]", column: str, options: TableOptions) -> G
                 f"--bins needs {quoted(column)} to hold numbers alone. Remove it, or correct the column."
             )
     _refuse_many(len(distinct), quoted(column))
-    texts = ["" if pd.isna(value) else spelling(str(value)) for value in distinct]
+    texts = ["" if pd.isna(value) or value == MISSING else spelling(str(value)) for value in distinct]
     names: dict[str, str] = {}
     for text in texts:
         names.setdefault(class_key(text), class_key(text) if class_key(text).lstrip("-").isdigit() else text)
@@ -93,8 +97,9 @@ def _as_numbers(distinct: "pd.Series[Any]", decimal: str | None) -> Any:
 
 
 def _binned(numbers: Any, given: list[float] | None, column: str) -> Grouping:
-    quantiles = np.nanquantile(numbers, np.arange(1, _BINS) / _BINS)
-    edges = np.unique(given or [float(f"{edge:.4g}") for edge in quantiles])
+    edges = np.unique(
+        given or [float(f"{edge:.4g}") for edge in np.nanquantile(numbers, np.arange(1, _BINS) / _BINS)]
+    )
     texts = [f"{edge:.10g}" for edge in edges]
     names = [
         f"under {texts[0]}",
@@ -103,9 +108,12 @@ def _binned(numbers: Any, given: list[float] | None, column: str) -> Grouping:
         MISSING,
     ]
     codes = np.where(np.isnan(numbers), len(names) - 1, np.searchsorted(edges, numbers, side="right"))
+    if given:
+        # A bin that was asked for is expected to have rows.
+        return Grouping(codes.astype(np.int16), names if np.isnan(numbers).any() else names[:-1])
     used, codes = _renumbered(codes)
-    note = f"{quoted(column)} is cut into fifths. Choose edges with --bins, or keep each value: --bins {column}=none"
-    return Grouping(codes, [names[code] for code in used], "" if given else note)
+    note = f"{quoted(column)} is cut into fifths. To choose edges or keep each value, use --bins."
+    return Grouping(codes, [names[code] for code in used], note)
 
 
 def _renumbered(codes: Any) -> tuple[Any, Places]:
@@ -129,7 +137,12 @@ def _crossed(parts: list[Grouping]) -> Grouping:
 
 def _by_window(times: Any, options: TableOptions) -> Grouping:
     every = str(options.every)
-    used, codes = _renumbered(times.dt.tz_localize(None).dt.to_period(_PERIODS[every]))
+    periods = times.dt.tz_localize(None).dt.to_period(_PERIODS[every])
+    first, last = periods.min(), periods.max()
+    _refuse_many(last.ordinal - first.ordinal + 1, f"{quoted(str(options.time))}, from {first} to {last},")
+    # Every window from the first to the last, so that a gap shows. A row with no time is left out later.
+    codes = (periods.fillna(first).array.asi8 - first.ordinal).astype(np.int16)
+    used = pd.period_range(first, last)
     names = [
         p.start_time.strftime(_NAMES[every]) if every in _NAMES else f"{p.year}-Q{p.quarter}" for p in used
     ]

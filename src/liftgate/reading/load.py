@@ -23,7 +23,7 @@ from liftgate.reading.numbers import NumberStyle
 from liftgate.reading.parts import Part, read_part
 from liftgate.reading.placeholders import dated_paths, names_window, run_dates
 from liftgate.reading.problems import Problems
-from liftgate.reading.roles import CLASS_ROLES
+from liftgate.reading.roles import CLASS_ROLES, kind_of
 from liftgate.reading.sources import STDIN, File, find_files
 from liftgate.reading.table import Table
 from liftgate.schemas.declare import flag
@@ -67,7 +67,10 @@ def load_tables(readers: Mapping[str, Callable[[Wanted], Loaded]], options: Tabl
         # Which columns hold the classes' scores shows only once the classes are known, so they take a second read.
         with located(loaded.origin.source):
             by_class = class_columns(
-                first.header, first.columns.values(), classes_of(loaded, options)["label"], options.score
+                first.header,
+                (name for role, name in first.columns.items() if kind_of(role) != "number"),
+                classes_of(loaded, options)["label"],
+                options.score,
             )
         if by_class:
             again = readers["predictions"](

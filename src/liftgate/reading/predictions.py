@@ -47,7 +47,8 @@ class Predictions:
 
 def validate(loaded: Loaded, options: TableOptions) -> Predictions:
     classes = classes_of(loaded, options)
-    chunks, provenance, notes = valid_rows(loaded, classes, options)
+    rows = valid_rows(loaded, classes, options)
+    chunks, provenance = rows.chunks, rows.provenance
     columns, labels, labelled = provenance.columns, classes["label"], loaded.labels or loaded
     has_many = options.positive is None and max(len(labels), len(named(columns, "score"))) > 2
     with located(labelled.origin.source):
@@ -68,17 +69,22 @@ def validate(loaded: Loaded, options: TableOptions) -> Predictions:
         )
 
         def column(role: str) -> "pd.Series[str]":
-            return pd.concat([chunk[role] for chunk in chunks], ignore_index=True)
+            return pd.concat([chunk[role] for chunk in rows.read], ignore_index=True)
 
+        # From all the rows, so that a slice whose rows are all left out is still known.
         by = {name: column(role) for name, role in named(columns, "slice").items()}
         slices = groupings(by, column("time") if options.every else None, options)
     read = sum(map(len, loaded.chunks))
     return replace(
         found,
-        slices=slices,
+        slices={name: replace(group, codes=group.codes[whole(rows.kept)]) for name, group in slices.items()},
         classes=sorted(labels.values()),
         coverage=1 - provenance.rows_unlabelled / read if options.allow_unlabelled else None,
-        notes=[*notes, *found.notes, *dict.fromkeys(group.note for group in slices.values() if group.note)],
+        notes=[
+            *rows.notes,
+            *found.notes,
+            *dict.fromkeys(group.note for group in slices.values() if group.note),
+        ],
     )
 
 

@@ -10,6 +10,8 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("score", "champion_score", "candidate", "weight", "count"), "number"),
     **dict.fromkeys(("id", "cluster"), "id"),
 }
+# These gate nothing by themselves, so a gap in one must not take a row from the gate.
+NEVER_DROPS = ("slice", "candidate")
 CLASS_ROLES = tuple(role for role, kind in _KINDS.items() if kind == "class")
 
 

@@ -1,5 +1,10 @@
 """The rows to judge, with an account of every one that is left out. One error lists all that is wrong."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
 from liftgate.errors import InputError, located
@@ -7,21 +12,30 @@ from liftgate.reading.classes import Classes
 from liftgate.reading.join import join
 from liftgate.reading.load import Loaded
 from liftgate.reading.problems import Problems, raise_problems
-from liftgate.reading.roles import base_of
+from liftgate.reading.roles import NEVER_DROPS, base_of
 from liftgate.reading.validate import checked, faults
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.predictions import schema_of, size_check
 from liftgate.schemas.result import Provenance
+from liftgate.statistics.tally import Mask
 from liftgate.text import count, joined, percent
 
 # A weight this far under the total is lost to rounding in a running sum.
 _LEAST_WEIGHT = 1e-13
 
 
-def valid_rows(
-    loaded: Loaded, classes: dict[str, Classes], options: TableOptions
-) -> tuple[list[pd.DataFrame], Provenance, list[str]]:
-    """The chunks, where they came from, and a note on each kind of row that is left out."""
+@dataclass(frozen=True, repr=False)
+class Rows:
+    chunks: list[pd.DataFrame]
+    """The rows to judge."""
+    read: list[pd.DataFrame]
+    kept: list[Mask]
+    """All the rows, and which of them are judged."""
+    provenance: Provenance
+    notes: list[str]
+
+
+def valid_rows(loaded: Loaded, classes: dict[str, Classes], options: TableOptions) -> Rows:
     ours, *others = tables = [checked(table, classes, options) for table in loaded.tables]
     problems = [part.problems for table in tables for part in table.parts]
     for table in tables:
@@ -37,19 +51,26 @@ def valid_rows(
         chunks, extra = join(ours, chunks, other, options)
         unmatched += extra
 
-    read = labelled = sum(map(len, chunks))
-    if options.allow_unlabelled:
-        chunks = [chunk.dropna(subset="label") for chunk in chunks]
-        labelled = sum(map(len, chunks))
-    if options.drop_missing:
-        needed = [role for role in chunks[0].columns if base_of(role) != "slice"]
-        chunks = [chunk.dropna(subset=needed) for chunk in chunks]
-    complete = sum(map(len, chunks))
+    every, kept = chunks, [np.ones(len(chunk), bool) for chunk in chunks]
+
+    def keep(holds: Callable[[pd.DataFrame], Any]) -> int:
+        for mask, chunk in zip(kept, every, strict=True):
+            mask &= np.asarray(holds(chunk))
+        return sum(map(np.count_nonzero, kept))
+
+    read = sum(map(len, chunks))
+    labelled = keep(lambda chunk: chunk["label"].notna()) if options.allow_unlabelled else read
+    needed = [role for role in chunks[0].columns if base_of(role) not in NEVER_DROPS]
+    complete = keep(lambda chunk: chunk[needed].notna().all(axis=1)) if options.drop_missing else labelled
     if not any(table.faults for table in problems):
-        for role in {"weight", "count"} & set(chunks[0].columns):
-            least = _LEAST_WEIGHT * sum(chunk[role].sum() for chunk in chunks) if role == "weight" else 0
-            chunks = [chunk[chunk[role] > least] for chunk in chunks]
-    chunks = list(filter(len, chunks))
+        if "weight" in chunks[0]:
+            least = _LEAST_WEIGHT * sum(chunk["weight"].sum() for chunk in chunks)
+            keep(lambda chunk: chunk["weight"] > least)
+        if "count" in chunks[0]:
+            keep(lambda chunk: chunk["count"] > 0)
+    chunks = [
+        chunk if mask.all() else chunk[mask] for chunk, mask in zip(every, kept, strict=True) if mask.any()
+    ]
 
     overall = Problems(str(loaded.origin.source), "row")
     if not chunks:
@@ -87,4 +108,4 @@ def valid_rows(
     }
     if weightless := complete - sum(map(len, chunks)):
         left_out[f"Left out for a weight or count of 0: {count(weightless, 'row')}."] = weightless
-    return chunks, provenance, [note for note, rows in left_out.items() if rows]
+    return Rows(chunks, every, kept, provenance, [note for note, rows in left_out.items() if rows])

@@ -15,7 +15,7 @@ from liftgate.reading.classes import Classes
 from liftgate.reading.ids import comparable
 from liftgate.reading.load import Loaded
 from liftgate.reading.parts import Part
-from liftgate.reading.roles import base_of
+from liftgate.reading.roles import NEVER_DROPS, base_of
 from liftgate.reading.times import to_times
 from liftgate.schemas import predictions as schemas
 from liftgate.schemas.labels import MISSING_WORDS, class_key
@@ -42,7 +42,8 @@ def checked(loaded: Loaded, classes: dict[str, Classes], options: TableOptions) 
             table, parts=[replace(part, chunks=chunks) for part, chunks in _with_times(table, whole["time"])]
         )
 
-    may_be_missing = set(roles) if options.drop_missing else {"label"} if options.allow_unlabelled else set()
+    droppable = {role for role in roles if base_of(role) not in NEVER_DROPS}
+    may_be_missing = droppable if options.drop_missing else {"label"} if options.allow_unlabelled else set()
     checks = schemas.row_checks(options)
     by_row = {
         role: [

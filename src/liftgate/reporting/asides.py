@@ -39,4 +39,11 @@ def about_use(report: Report) -> list[str]:
 
 
 def asides(report: Report) -> list[str]:
-    return about_rivals(report) + about_use(report)
+    groups = [group for column in report.slices.values() for group in column.values()]
+    # Weak ones are among the notes.
+    even = (
+        [f"No slice stands out as weak, among {len(groups):,}."]
+        if groups and not any(g.weak for g in groups)
+        else []
+    )
+    return about_rivals(report) + even + about_use(report)

@@ -31,7 +31,7 @@ def cutoff_table(model: Assessed, ranking: Ranking, options: Options) -> list[Cu
     tables[model.evidence.counts] = model.cutoff
 
     def row(counts: Counts, cutoff: float | None) -> CutoffRow:
-        costs = options.cost_fp, options.cost_fn
+        cost_fp, cost_fn = options.cost_fp, options.cost_fn
         lr_plus = measure(METRICS["lr_plus"], replace(model.evidence, counts=counts))
         return CutoffRow(
             cutoff=cutoff and (-cutoff if options.lower_is_positive else cutoff),
@@ -41,8 +41,8 @@ def cutoff_table(model: Assessed, ranking: Ranking, options: Options) -> list[Cu
             precision=counts.tp / counts.flagged if counts.flagged else None,
             recall=counts.tp / counts.positives,
             cost=None
-            if costs == (None, None)
-            else ((costs[0] or 0) * counts.fp + (costs[1] or 0) * counts.fn) / counts.rows,
+            if cost_fp is None or cost_fn is None
+            else (cost_fp * counts.fp + cost_fn * counts.fn) / counts.rows,
         )
 
     return sorted((row(*table) for table in tables.items()), key=lambda found: found.flagged)
