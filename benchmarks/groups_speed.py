@@ -68,7 +68,7 @@ def main():
     print("| Evaluation | Time | Times the plain one | Target |\n|---|--:|--:|--:|")
     for name, (_, target) in jobs.items():
         print(f"| {name} | {took[name]:.3f} s | {took[name] / took['Plain']:.1f} | {target or ''} |")
-    peer = medians({"fairlearn": partial(by_fairlearn, labels, scores, slices)}, repeats=3)["fairlearn"]
+    peer = medians({"fairlearn": partial(by_fairlearn, labels, scores, slices)}, repeats=1)["fairlearn"]
     print(
         f"\nfairlearn takes {peer:.1f} s for the 100 slices: {peer / took['100 slices']:.0f} times as long."
     )

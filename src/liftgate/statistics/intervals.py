@@ -55,7 +55,7 @@ class _Grid:
 @cache
 def _grid(is_fine: bool) -> _Grid:
     """With many rows in every cell the metric is so nearly linear that a far coarser grid does as well."""
-    step, lines, apart, degree = (0.0125, 9, 0.35, 27) if is_fine else (0.125, 4, 0.75, 9)
+    step, lines, apart, degree = (0.0125, 9, 0.35, 27) if is_fine else (0.125, 3, 0.875, 7)
     along = np.arange(round(-4.25 / step), round(2.5 / step) + 1)
     across = np.arange(-lines, lines + 1)[:, None] * round(apart / step)
     middle = round(7.5 / step)

@@ -234,6 +234,8 @@ def applicable(evidence: Evidence) -> list[Metric]:
 
 
 def why_undefined(metric: Metric, counts: Counts) -> str | None:
+    if all(counts):
+        return None
     lacking = next((need for need in metric.needs if not getattr(counts, need)), None)
     if lacking in _BOTH:
         sizes = f"{count(counts.positives, 'positive')} and {count(counts.negatives, 'negative')}"

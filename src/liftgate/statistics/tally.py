@@ -124,10 +124,10 @@ def rank(positive: Sequence[Mask], scores: Sequence[Floats], mass: Floats | None
         return _rank_weighted(np.concatenate(positive), np.concatenate(scores), mass)
     rows, positives = sum(map(len, positive)), sum(map(np.count_nonzero, positive))
 
+    kind = np.result_type(*{chunk.dtype for chunk in scores})
+
     def sorted_class(is_positive: bool) -> Floats:
-        picked = np.empty(
-            positives if is_positive else rows - positives, np.result_type(*{s.dtype for s in scores})
-        )
+        picked = np.empty(positives if is_positive else rows - positives, kind)
         filled = 0
         for labels, values in zip(positive, scores, strict=True):
             # In blocks that fit the cache, and by index: a mask that flips at random is slow to pick with.
