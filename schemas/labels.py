@@ -19,3 +19,8 @@ def class_key(text: str) -> str:
     folded = unicodedata.normalize("NFC", spelling(text)).casefold()
     whole = _WHOLE_NUMBER.fullmatch(folded.replace("−", "-"))
     return folded if not whole else "0" if whole[1] == "-0" else whole[1]
+
+
+def key_order(key: str) -> tuple[bool, str]:
+    """Sorts keys as people would: 2 before 10, and the empty one last."""
+    return not key, key.zfill(20) if key.isdigit() else key

@@ -154,21 +154,24 @@ def _macro(each: dict[str, Estimate]) -> Estimate:
     )
 
 
+def _flagging(options: Options, rate: float | None) -> Options:
+    """The options with this share of rows, or with None a sample's own flags, in place of any cut."""
+    return options.model_copy(update={"cutoff": None, "flag_rate": rate})
+
+
 def assess_rival(sample: Sample, model: Assessed, options: Options) -> Assessed:
     """Another model, flagging as it does itself, else as the model does.
 
     The model's own flags, or a cutoff on another scale, say nothing of where to cut it but how many rows to flag.
     """
     if sample.flagged is not None:
-        return assess(sample, options.model_copy(update={"cutoff": None, "flag_rate": None}))
+        return assess(sample, _flagging(options, None))
     rival, counts = assess(sample, options), model.evidence.counts
     if model.cutoff is not None and model.ranking and rival.ranking:
         ours, theirs = (np.ptp(score_range(ranking)) for ranking in (model.ranking, rival.ranking))
         if model.decisions.source not in ("cutoff", "half") or ours / 5 <= theirs <= ours * 5:
             return rival
-    return assess(
-        sample, options.model_copy(update={"cutoff": None, "flag_rate": counts.flagged / counts.rows})
-    )
+    return assess(sample, _flagging(options, counts.flagged / counts.rows))
 
 
 def subject_of(rows: Predictions, options: Options) -> Subject:
@@ -182,7 +185,7 @@ def subject_of(rows: Predictions, options: Options) -> Subject:
         )
     if rows.champion is None:
         return Subject(classes)
-    no_cut = options.model_copy(update={"cutoff": None, "flag_rate": None})
+    no_cut = _flagging(options, None)
     rivals = model, assess_rival(rows.champion, model, options)
     area = rivals[1].estimate("roc_auc")
     if area.high is not None and area.high < 0.45:

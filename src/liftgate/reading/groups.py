@@ -9,7 +9,7 @@ import pandas as pd
 
 from liftgate.errors import InputError
 from liftgate.reading.numbers import NumberStyle, to_scores
-from liftgate.schemas.labels import class_key, spelling
+from liftgate.schemas.labels import class_key, key_order, spelling
 from liftgate.schemas.options import TableOptions
 from liftgate.statistics.sample import Places
 from liftgate.text import quoted, suggestion
@@ -82,7 +82,7 @@ def _by_value(values: "pd.Series[Any]", column: str, options: TableOptions) -> G
     names: dict[str, str] = {}
     for text in texts:
         names.setdefault(class_key(text), class_key(text) if class_key(text).lstrip("-").isdigit() else text)
-    ordered = sorted(names, key=lambda key: (not key, key.zfill(20) if key.isdigit() else key))
+    ordered = sorted(names, key=key_order)
     place = {key: number for number, key in enumerate(ordered)}
     lookup = np.array([place[class_key(text)] for text in texts], np.int16)
     return Grouping(lookup[codes], [names[key] or MISSING for key in ordered])

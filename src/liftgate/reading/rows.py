@@ -74,13 +74,9 @@ def valid_rows(loaded: Loaded, classes: dict[str, Classes], options: TableOption
 
     overall = Problems(str(loaded.origin.source), "row")
     if not chunks:
-        found = (
-            "every row counts for 0"
-            if complete
-            else "every row has a missing value"
-            if labelled
-            else "no row has a label yet"
-        )
+        found = "every row has a missing value" if labelled else "no row has a label yet"
+        if complete:
+            found = "every row counts for 0"
         overall.add(found, "Check the steps that write the predictions and the labels.")
     elif options.min_rows > 1:
         rows = int(
@@ -99,13 +95,24 @@ def valid_rows(loaded: Loaded, classes: dict[str, Classes], options: TableOption
         rows_unlabelled=read - labelled,
         labels_unmatched=unmatched,
     )
-    left_out = {
-        f"Labels cover {percent(labelled / read)} of the predictions: {read - labelled:,} of {read:,} have none yet. "
-        "If one class's labels arrive sooner, the figures lean toward it.": read - labelled,
-        f"Left out for having no prediction: {count(unmatched, 'row')} of the files that were joined.": unmatched,
-        f"Left out for a missing value: {count(labelled - complete, 'row')} of {read:,}.": labelled
-        - complete,
-    }
-    if weightless := complete - sum(map(len, chunks)):
-        left_out[f"Left out for a weight or count of 0: {count(weightless, 'row')}."] = weightless
-    return Rows(chunks, every, kept, provenance, [note for note, rows in left_out.items() if rows])
+    return Rows(
+        chunks, every, kept, provenance, _left_out(provenance, read, complete - sum(map(len, chunks)))
+    )
+
+
+def _left_out(account: Provenance, read: int, weightless: int) -> list[str]:
+    notes = []
+    if waiting := account.rows_unlabelled:
+        notes.append(
+            f"Labels cover {percent((read - waiting) / read)} of the predictions: {waiting:,} of {read:,} have none "
+            "yet. If one class's labels arrive sooner, the figures lean toward it."
+        )
+    if extra := account.labels_unmatched:
+        notes.append(
+            f"Left out for having no prediction: {count(extra, 'row')} of the files that were joined."
+        )
+    if dropped := account.rows_dropped:
+        notes.append(f"Left out for a missing value: {count(dropped, 'row')} of {read:,}.")
+    if weightless:
+        notes.append(f"Left out for a weight or count of 0: {count(weightless, 'row')}.")
+    return notes

@@ -7,7 +7,7 @@ from liftgate.errors import InputError
 from liftgate.reading.classes import Classes, positive_prediction, rows_of
 from liftgate.reading.ids import comparable
 from liftgate.reading.roles import named
-from liftgate.schemas.labels import class_key
+from liftgate.schemas.labels import class_key, key_order
 from liftgate.schemas.options import Options
 from liftgate.statistics.sample import Design, Places, Sample, whole
 from liftgate.statistics.tally import Floats, Mask
@@ -111,7 +111,7 @@ def every_class(columns: dict[str, str], classes: dict[str, Classes]) -> Classes
         raise InputError(
             f"there are over {MAX_JUDGED_CLASSES:,} classes. Pick one with --positive, or merge some."
         )
-    return {key: found[key] for key in sorted(found, key=lambda key: key.zfill(20) if key.isdigit() else key)}
+    return {key: found[key] for key in sorted(found, key=key_order)}
 
 
 def class_codes(chunks: Chunks, role: str, keys: list[str]) -> Places:
