@@ -1,18 +1,10 @@
 """The ROC and PR charts, for the card and for mail."""
 
-import io
-import math
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
-from liftgate.reporting.plots import COLOURS, dots, new_figure
+from liftgate.reporting.plots import Mark, Point
 from liftgate.schemas.result import Bin, Confusion, Curve, Report
-from liftgate.text import number, rough_percent
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-Point = tuple[float, float]
+from liftgate.text import brief, number, rough_percent
 
 
 @dataclass(frozen=True)
@@ -34,34 +26,36 @@ class Chart:
     rival: Curve | None = None
     bins: tuple[Bin, ...] = ()
 
-    def draw(self, axes: "Axes") -> None:
-        """The lines and the point, with no text."""
-        if self.rival:
-            axes.plot(
-                self.rival.x, self.rival.y, color=COLOURS["rival"], linewidth=1.75, clip_on=False, zorder=3
-            )
-        if self.bins:
-            x = [one.score for one in self.bins for _ in range(3)]
-            ends = [end for one in self.bins for end in (one.low, min(one.high, self.top), math.nan)]
-            axes.plot(x, ends, color=COLOURS["accent"], alpha=0.4, linewidth=3, solid_capstyle="butt")
-            dots(axes, [(one.score, one.observed) for one in self.bins], "ink", 7)
-        if self.curve:
-            x, y, accent = self.curve.x, self.curve.y, COLOURS["accent"]
-            axes.fill_between(x, y, color=accent, alpha=0.1, linewidth=0)
-            axes.plot(x, y, color=accent, linewidth=2.25, solid_joinstyle="round", clip_on=False, zorder=4)
-        axes.plot(
-            (0, self.right), self.no_skill, color=COLOURS["muted"], linewidth=1.5, dashes=(4, 3), zorder=3
-        )
-        if self.gate_slope:
-            end = min(1, 1 / self.gate_slope)
-            line = (0, end), (0, end * self.gate_slope)
-            axes.plot(*line, color=COLOURS["pass"], linewidth=1.5, dashes=(1, 2.5))
+    @property
+    def marks(self) -> list[Mark]:
+        """From the back to the front."""
+        guess = [(0, self.no_skill[0]), (self.right, self.no_skill[1])]
+        marks = [Mark("line", guess, "muted", 1.5, (4, 3), label=self.no_skill_label)]
+        if slope := self.gate_slope:
+            end = min(1, 1 / slope)
+            gate: list[Point] = [(0, 0), (end, end * slope)]
+            marks.append(Mark("line", gate, "pass", 1.5, (1, 2.5), label=f"LR+ of {brief(slope)}"))
             if not self.curve:
-                axes.fill_between(*line, 1, color=COLOURS["pass"], alpha=0.1, linewidth=0)
+                marks.append(Mark("area", [*gate, (end, 1), (0, 1)], "pass", opacity=0.1))
+        if self.rival:
+            marks.append(Mark("line", _points(self.rival), "rival", 1.75, label="Champion"))
+        if self.curve:
+            line = _points(self.curve)
+            marks.append(Mark("area", [(line[0][0], 0), *line, (line[-1][0], 0)], "accent", opacity=0.1))
+            marks.append(Mark("line", line, "accent", 2.25, label="Model"))
+        if self.bins:
+            ends = [(one.score, end) for one in self.bins for end in (one.low, min(one.high, self.top))]
+            marks.append(Mark("bars", ends, "accent", 3, opacity=0.4))
+            shares = [(one.score, one.observed) for one in self.bins]
+            marks.append(Mark("dots", shares, "ink", 7, label=self.point_label))
         if self.point:
-            dots(axes, [self.point], "panel", 15)
-            dots(axes, [self.point], "ink", 11)
-        axes.set(xlim=(0, self.right), ylim=(0, self.top))
+            marks.append(Mark("dots", [self.point], "panel", 15))
+            marks.append(Mark("dots", [self.point], "ink", 11, label=self.point_label))
+        return marks
+
+
+def _points(curve: Curve) -> list[Point]:
+    return list(zip(curve.x, curve.y, strict=True))
 
 
 def charts(report: Report) -> list[Chart]:
@@ -161,24 +155,3 @@ def advice_charts(report: Report) -> list[Chart]:
         bins=tuple(report.calibration.bins),
     )
     return [gains, reliability]
-
-
-def as_png(chart: Chart) -> bytes:
-    """The chart with its axes, in type large enough to survive a phone's width."""
-    image = io.BytesIO()
-    with new_figure(420, 300) as figure:
-        axes = figure.add_axes((0.165, 0.17, 0.78, 0.79))
-        chart.draw(axes)
-        quarters = [step / 4 for step in range(5)]
-        axes.set_xticks(quarters, [f"{step:.0%}" for step in quarters])
-        axes.set_yticks(
-            [chart.top * step for step in quarters], [f"{chart.top * step:.0%}" for step in quarters]
-        )
-        axes.set_xlabel(chart.x_label, color=COLOURS["muted"], size=13)
-        axes.set_ylabel(chart.y_label, color=COLOURS["muted"], size=13)
-        axes.tick_params(length=0, pad=7, labelsize=12, labelcolor=COLOURS["muted"])
-        axes.grid(color=COLOURS["line"])
-        axes.set_axisbelow(True)
-        axes.spines[:].set_color(COLOURS["line"])
-        figure.savefig(image, format="png", dpi=160)
-    return image.getvalue()

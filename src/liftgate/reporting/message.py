@@ -50,7 +50,8 @@ def compose(
         render("email.html.j2", report, templates, image_id=image_id.strip("<>")), subtype="html"
     )
     if report.verdict != "error":
-        from liftgate.reporting.charts import as_png, charts
+        from liftgate.reporting.charts import charts
+        from liftgate.reporting.figures import as_png
 
         html: Any = message.get_body(("html",))
         for chart in charts(report)[:1]:

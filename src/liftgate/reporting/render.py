@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 from liftgate import text
 from liftgate.errors import InputError
 from liftgate.reporting import asides, selection
-from liftgate.reporting.plots import COLOURS, plot_svg
+from liftgate.reporting.plots import COLOURS, SIDE, outline
 from liftgate.schemas.options import CardSections
 from liftgate.schemas.result import Report
 
@@ -91,7 +91,7 @@ def render(template: str, report: Report, folder: Path | None = None, **context:
         from liftgate.statistics.rules import GATED
 
         context |= {"METRICS": METRICS, "DUMMIES": DUMMIES, "GATED": GATED, "HEADLINES": _HEADLINES}
-        context |= {"charts": charts.charts, "trend": trends.trend, "plot_svg": plot_svg}
+        context |= {"charts": charts.charts, "trend": trends.trend, "outline": outline, "SIDE": SIDE}
         context |= {
             "scale": bars.scale,
             "advice_charts": charts.advice_charts,

@@ -2,13 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from liftgate.reporting.plots import COLOURS, dots
+from liftgate.reporting.plots import Mark
 from liftgate.schemas.result import PastRun
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True)
@@ -18,7 +14,8 @@ class Trend:
     ticks: list[float]
     """Five values from the bottom up, evenly spaced on a log scale."""
 
-    def draw(self, axes: "Axes") -> None:
+    @property
+    def marks(self) -> list[Mark]:
         places = [(place + 0.5) / len(self.runs) for place in range(len(self.runs))]
         judged = [
             (x, run.rules[self.metric])
@@ -27,23 +24,16 @@ class Trend:
         ]
         width = min(12, 240 / len(self.runs))
         half = 0.5 / len(self.runs)
-        edges = [edge for x, _ in judged for edge in (x - half, x + half)]
-        floors = [self._height(standing.threshold) for _, standing in judged for _ in range(2)]
-        axes.plot(edges, floors, color=COLOURS["ink"], lw=1.5, dashes=(4, 3))
+        floors = [(x + side, self._height(one.threshold)) for x, one in judged for side in (-half, half)]
+        marks = [Mark("line", floors, "ink", 1.5, (4, 3))]
         for status in ("pass", "inconclusive", "fail"):
-            chosen = [(x, standing) for x, standing in judged if standing.status == status]
-            ends = [end for _, s in chosen for end in (self._height(s.low), self._height(s.high), math.nan)]
-            x = [x for x, _ in chosen for _ in range(3)]
-            axes.plot(x, ends, color=COLOURS[status], alpha=0.35, lw=width, solid_capstyle="butt")
-            dots(
-                axes,
-                [(x, self._height(standing.value)) for x, standing in chosen],
-                status,
-                max(width * 0.75, 4),
-            )
+            chosen = [(x, one) for x, one in judged if one.status == status]
+            ends = [(x, self._height(end)) for x, one in chosen for end in (one.low, one.high)]
+            values = [(x, self._height(one.value)) for x, one in chosen]
+            marks.append(Mark("bars", ends, status, width, opacity=0.35))
+            marks.append(Mark("dots", values, status, max(width * 0.75, 4)))
         gaps = [(x, 0.0) for x, run in zip(places, self.runs, strict=True) if self.metric not in run.rules]
-        dots(axes, gaps, "error", 5)
-        axes.set(xlim=(0, 1), ylim=(0, 1))
+        return [mark for mark in (*marks, Mark("dots", gaps, "error", 5)) if mark.points]
 
     def _height(self, value: float) -> float:
         bottom, top = self.ticks[0], self.ticks[-1]
