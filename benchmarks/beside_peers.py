@@ -31,7 +31,9 @@ def from_file(tool, source):
         if tool != "liftgate":
             python = python_of("liftgate" if tool == "Bare script" else tool.lower())
             return run_process(python, JOBS / f"with_{tool.split()[-1].lower()}.py", source, out, **how)
-        run = run_process(python_of(tool).with_name(tool), "check", source, "--cutoff", 0.2, "--out", out, **how)
+        run = run_process(
+            python_of(tool).with_name(tool), "check", source, "--cutoff", 0.2, "--out", out, **how
+        )
         result = json.loads(Path(out, "result.json").read_text())
     figures = {name: metric["value"] for name, metric in result["metrics"].items()}
     return replace(run, output=json.dumps({"passed": result["verdict"] == "pass", **figures}))
@@ -42,7 +44,9 @@ def compare_files(folder, sizes):
     print_header("Rows", *tools, "Faster than the fastest peer")
     for rows in sizes:
         target, turns = FROM_FILES[rows]
-        pd.DataFrame(dict(zip(("label", "score"), make_predictions(rows), strict=True))).to_csv(source, index=False)
+        pd.DataFrame(dict(zip(("label", "score"), make_predictions(rows), strict=True))).to_csv(
+            source, index=False
+        )
         runs = median_runs({tool: partial(from_file, tool, source) for tool in tools}, turns)
         ours = runs["liftgate"]
         for tool, run in runs.items():
@@ -74,7 +78,9 @@ def compare_arrays(folder):
         assert np.allclose(areas, areas[0], rtol=1e-9, atol=0), areas
         ratio = runs["rapidstats"].seconds / runs["liftgate"].seconds
         cells = (f"{run.seconds:.3f} s" for run in runs.values())
-        print_row(f"{rows:,}", f"{prevalence:.0%}", *cells, f"{ratio:.1f}×" + f" (target {target})" * bool(target))
+        print_row(
+            f"{rows:,}", f"{prevalence:.0%}", *cells, f"{ratio:.1f}×" + f" (target {target})" * bool(target)
+        )
         targets[f"{target} times rapidstats at {prevalence:.0%} of {rows:,} rows"] = ratio >= target
     return targets
 
@@ -83,4 +89,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="*", choices=FROM_FILES, default=FROM_FILES)
     with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(missed(compare_files(Path(scratch), parser.parse_args().rows) | compare_arrays(Path(scratch))))
+        sys.exit(
+            missed(compare_files(Path(scratch), parser.parse_args().rows) | compare_arrays(Path(scratch)))
+        )

@@ -12,6 +12,7 @@ import liftgate
 from liftgate.gate import champion_claim
 from liftgate.schemas.options import Options
 from liftgate.statistics.assess import assess
+from liftgate.statistics.pieces import Pieces
 from liftgate.statistics.rules import status_of, thresholds
 from liftgate.statistics.sample import Design, Sample
 from liftgate.subjects import Subject
@@ -45,7 +46,8 @@ def worse_by_the_margin(champion_area, correlation, rows, prevalence, runs):
         shared, own = rng.normal(size=(2, rows))
         ours = correlation * shared + math.sqrt(1 - correlation**2) * own + worse * labels
         rivals = tuple(
-            assess(Sample([labels], [scores], None), CUT) for scores in (ours, shared + best * labels)
+            assess(Pieces([Sample([labels], [scores], None)]), CUT)
+            for scores in (ours, shared + best * labels)
         )
         subject = Subject({"": rivals[0]}, rivals=rivals)
         claim = champion_claim(subject, CUT)
@@ -93,7 +95,8 @@ def at_threshold(draw, rule, rows, prevalence, runs):
             # The class balance is fixed, as in every other case.
             weights[side] *= side.sum() / weights[side].sum()
         found = assess(
-            Sample([labels], [scores], None, Design(weights, None, cluster, weights is not None)), CUT
+            Pieces([Sample([labels], [scores], None, Design(weights, None, cluster, weights is not None))]),
+            CUT,
         )
         passes += status_of(found.estimate(rule), thresholds(found.evidence.counts, CUT)[rule]) == "pass"
     return passes / runs

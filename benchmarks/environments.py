@@ -12,8 +12,15 @@ REQUIREMENTS = {
     "skore": ["skore==0.28.0"],
     "mlflow": ["mlflow==3.19.0"],
     "evidently": ["evidently==0.7.23", "pandas<3"],
-    "deepchecks": ["deepchecks==0.19.1", "scikit-learn<1.6", "numpy<2", "pandas<3", "setuptools<80", "anywidget"],
-    "rapidstats": ["rapidstats==0.4.2", "numpy"],
+    "deepchecks": [
+        "deepchecks==0.19.1",
+        "scikit-learn<1.6",
+        "numpy<2",
+        "pandas<3",
+        "setuptools<80",
+        "anywidget",
+    ],
+    "rapidstats": ["rapidstats==0.4.2", "numpy", "pyarrow"],
 }
 QUIET = {
     **{name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "PREFECT_"))},

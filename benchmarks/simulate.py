@@ -22,6 +22,7 @@ from sklearn import metrics as truth
 from liftgate.schemas.options import Options
 from liftgate.statistics.assess import assess
 from liftgate.statistics.metrics import METRICS, measure
+from liftgate.statistics.pieces import Pieces
 from liftgate.statistics.rules import status_of, thresholds
 from liftgate.statistics.sample import Sample
 
@@ -32,7 +33,7 @@ BOTH_RULES = ("pr_auc_lift", "lr_plus")
 
 
 def evidence_of(labels, scores, options):
-    return assess(Sample([labels], [scores], None), options).evidence
+    return assess(Pieces([Sample([labels], [scores], None)]), options).evidence
 
 
 def pass_rate(population, rules, options, rows, prevalence, runs, rng):

@@ -15,7 +15,8 @@ import json, resource, subprocess, sys, time
 start = time.perf_counter()
 done = subprocess.run(sys.argv[1:], capture_output=True, text=True)
 seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(json.dumps([seconds, peak * (1 if sys.platform == "darwin" else 1024), done.returncode, done.stdout, done.stderr]))
+peak *= 1 if sys.platform == "darwin" else 1024
+print(json.dumps([seconds, peak, done.returncode, done.stdout, done.stderr]))
 """
 
 

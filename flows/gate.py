@@ -97,7 +97,8 @@ def _run(config: str | Path | None, given: dict[str, Any], is_scheduled: bool) -
 def _judge(settings: Settings, is_scheduled: bool) -> Result:
     try:
         with timeout(settings.time_limit.total_seconds() if is_scheduled else None):
-            return tasks.evaluate(tasks.validate(tasks.load(settings), settings), settings)
+            rows = None if settings.dask else tasks.validate(tasks.load(settings), settings)
+            return tasks.evaluate(rows, settings)
     except TimeoutError:
         limit = duration_text(settings.time_limit)
         raise RunError(

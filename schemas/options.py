@@ -215,6 +215,7 @@ class Settings(Schedule, Delivery, TableOptions, Locations):
         ge=0,
         lt=1,
     )
+    dask: str | None = option(None, "Judge on Dask: a scheduler's address, or local.", "ADDRESS|local")
     templates: Path | None = option(
         None, "A folder of templates that override blocks of the card or mail.", "DIR"
     )

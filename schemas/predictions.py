@@ -89,23 +89,23 @@ def row_checks(expected: Expectations) -> Checks:
     return checks
 
 
-def table_checks(expected: Expectations) -> Checks:
-    """By role, the checks that need the whole column."""
+def id_checks() -> Checks:
     remedy = "Keep one row for each id: repeated rows would count as more evidence than they are."
-    checks = {"id": [_check(lambda ids: ~ids.duplicated(keep=False) | ids.isna(), "is repeated", remedy)]}
-    if age := expected.max_age:
+    return {"id": [_check(lambda ids: ~ids.duplicated(keep=False) | ids.isna(), "is repeated", remedy)]}
 
-        def is_fresh(times: Any) -> bool:
-            now, times = expected.now(), pd.to_datetime(times)
-            # A row from the far future must not vouch for a feed that has stalled.
-            ends = [
-                end if times.dt.tz else end.replace(tzinfo=None) for end in (now - age, now + timedelta(1))
-            ]
-            return bool(times.between(*ends).any())
 
-        fault = f"has no row from the last {duration_text(age)}"
-        checks["time"] = [_check(is_fresh, fault, "Check that the feed is running, or raise --max-age.")]
-    return checks
+def age_checks(expected: Expectations) -> Checks:
+    if not (age := expected.max_age):
+        return {}
+
+    def is_fresh(times: Any) -> bool:
+        now, times = expected.now(), pd.to_datetime(times)
+        # A row from the far future must not vouch for a feed that has stalled.
+        ends = [end if times.dt.tz else end.replace(tzinfo=None) for end in (now - age, now + timedelta(1))]
+        return bool(times.between(*ends).any())
+
+    fault = f"has no row from the last {duration_text(age)}"
+    return {"time": [_check(is_fresh, fault, "Check that the feed is running, or raise --max-age.")]}
 
 
 def size_check(expected: Expectations) -> pa.Check:
@@ -140,4 +140,6 @@ def prediction_schema(
         raise ValueError("max_age needs a column of times. Name it with time=.")
     roles = {"label": label, "score": score, "prediction": prediction, "id": id, "time": time}
     names = {role: name for role, name in roles.items() if name is not None}
-    return schema_of(names, row_checks(expected), table_checks(expected), whole=size_check(expected))
+    return schema_of(
+        names, row_checks(expected), id_checks(), age_checks(expected), whole=size_check(expected)
+    )

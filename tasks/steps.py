@@ -11,13 +11,15 @@ from prefect.cache_policies import NO_CACHE
 
 from liftgate import compare as comparing
 from liftgate import runs
+from liftgate.cluster.judge import judge_on_dask
 from liftgate.delivery import history
 from liftgate.delivery import notify as delivery
 from liftgate.delivery.folder import write_reports
-from liftgate.errors import LiftgateError, RunError
+from liftgate.errors import LiftgateError, RunError, errors_reworded
 from liftgate.evaluation import evaluate_predictions
 from liftgate.reading import load as loading
 from liftgate.reading import predictions
+from liftgate.reading.loaded import Loaded
 from liftgate.reporting.render import render_summary
 from liftgate.result import DeliveryError, Result
 from liftgate.schemas.options import Settings
@@ -30,7 +32,7 @@ R = TypeVar("R")
 def _step(function: Callable[P, R]) -> Task[P, R]:
     """A task that keeps rows out of Prefect: nothing hashed, nothing stored, and no crash's own text."""
     return Task(
-        runs.errors_reworded()(function),
+        errors_reworded()(function),
         cache_policy=NO_CACHE,
         persist_result=False,
         cache_result_in_memory=False,
@@ -39,21 +41,25 @@ def _step(function: Callable[P, R]) -> Task[P, R]:
 
 
 @_step
-def load(settings: Settings) -> loading.Loaded:
+def load(settings: Settings) -> Loaded:
     """Read the columns that are needed."""
     return loading.load(settings)
 
 
 @_step
-def validate(loaded: loading.Loaded, settings: Settings) -> predictions.Predictions:
+def validate(loaded: Loaded, settings: Settings) -> predictions.Predictions:
     """Hold the rows to the Pandera schema, and settle what their values mean."""
     return predictions.validate(loaded, settings)
 
 
 @_step
-def evaluate(rows: predictions.Predictions, settings: Settings) -> Result:
-    """Compare the model with the dummies, choose the curve and apply the rules."""
-    return evaluate_predictions(rows, settings, runs.model_name(settings))
+def evaluate(rows: predictions.Predictions | None, settings: Settings) -> Result:
+    """Compare the model with the dummies, choose the curve and apply the rules.
+
+    With no rows, Dask's workers read and validate their own.
+    """
+    name = runs.model_name(settings)
+    return evaluate_predictions(rows, settings, name) if rows else judge_on_dask(settings, name)
 
 
 @_step

@@ -55,12 +55,56 @@ def _chunks(source, options):
 def read(source, **options):
     """The validated rows, with their chunks put together."""
     rows = _chunks(source, options)
-    sample = next(iter(rows.samples.values()))
+    sample = next(iter(rows.samples.values())).only
     return SimpleNamespace(**vars(rows), positive=sample.is_positive, score=sample.scores)
 
 
 def judge(source, **options):
     return evaluate_predictions(_chunks(source, options), Settings(**options), "model")
+
+
+def assert_same(ours, theirs, path=""):
+    """Two results, or parts of them, are equal but for the run's time and rounding under 1e-12."""
+    if isinstance(ours, dict):
+        assert list(ours) == list(theirs), path
+        for key in ours.keys() - {"time"}:
+            assert_same(ours[key], theirs[key], f"{path}/{key}")
+    elif isinstance(ours, list):
+        assert len(ours) == len(theirs), path
+        for place, pair in enumerate(zip(ours, theirs, strict=True)):
+            assert_same(*pair, f"{path}/{place}")
+    elif isinstance(ours, float):
+        assert ours == pytest.approx(theirs, rel=1e-12, abs=1e-12), path
+    else:
+        assert ours == theirs, path
+
+
+def everything(rows=3000, prevalence=0.3, seed=0):
+    """A table with a column for every feature."""
+    rng = np.random.default_rng(seed)
+    labels, kinds = rng.random(rows) < prevalence, rng.integers(3, size=rows)
+    scores = 1 / (1 + np.exp(-rng.normal(2 * labels - 1)))
+    return pd.DataFrame(
+        {
+            "label": labels.astype(int),
+            "score": scores,
+            "coarse": scores.round(1),
+            "mostly_zero": np.where(scores > 0.6, scores, 0),
+            "narrow": scores.astype(np.float32),
+            "flag": (scores + rng.normal(0, 0.1, rows) > 0.5).astype(int),
+            "weight": rng.lognormal(size=rows),
+            "by_class": np.where(labels, 1, 3),
+            "copies": rng.integers(0, 4, rows),
+            "region": rng.choice(
+                ["north", "South", "south", "", "east"], rows, p=[0.5, 0.2, 0.2, 0.09, 0.01]
+            ),
+            "shift": np.arange(rows) * 3 // rows,
+            "age": rng.normal(40, 10, rows),
+            "at": pd.Timestamp("2026-01-01") + pd.to_timedelta(np.sort(rng.integers(100, size=rows)), "D"),
+            "kind": np.array(["low", "mid", "high"])[kinds],
+            **{f"p_{name}": rng.normal(2 * (kinds == i)) for i, name in enumerate(("low", "mid", "high"))},
+        }
+    )
 
 
 def stored(out="liftgate-out"):

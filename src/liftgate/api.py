@@ -9,7 +9,7 @@ from liftgate.config import parse
 from liftgate.errors import InputError
 from liftgate.evaluation import evaluate_predictions
 from liftgate.reading.arrays import is_table, open_arrays, open_table
-from liftgate.reading.load import Loaded, in_memory, load_confusion, load_tables
+from liftgate.reading.loaded import Loaded, in_memory, load_confusion, load_tables
 from liftgate.reading.predictions import validate
 from liftgate.result import Result
 from liftgate.schemas.options import TableOptions

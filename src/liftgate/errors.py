@@ -1,7 +1,9 @@
 """The errors that liftgate raises on purpose."""
 
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import PurePath
 
 from liftgate.text import printable, redacted
 
@@ -40,3 +42,32 @@ def located(where: object) -> Iterator[None]:
 def missing_driver(what: str, packages: str | None, error: ImportError) -> InputError:
     remedy = f"Install it with: pip install {packages}" if packages else f"{error}."
     return InputError(f"reading {what} needs a driver that is not installed. {remedy}")
+
+
+@contextmanager
+def missing_extra(what: str, extra: str) -> Iterator[None]:
+    """Put around the imports of an optional extra."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'{what} needs {error.name}, which is not installed. In liftgate\'s folder, run: pip install ".[{extra}]"'
+        ) from None
+
+
+@contextmanager
+def errors_reworded() -> Iterator[None]:
+    """Turn a crash into an error that is safe to store: its own text may quote rows or secrets."""
+    try:
+        yield
+    except LiftgateError:
+        raise
+    except MemoryError:
+        raise RunError("The run ran out of memory. Give it more, or judge fewer rows.") from None
+    except Exception as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise RunError(
+            f"The run broke with {type(error).__name__} in {PurePath(place.filename).name}, line {place.lineno}. "
+            "Run the command again with --verbose to see the traceback.",
+            str(error),
+        ) from None

@@ -95,13 +95,14 @@ def _curves(model: Assessed, pr_below: float) -> dict[str, Curve]:
     tally, counts = model.evidence.tally, model.evidence.counts
     if not (model.ranking and counts.positives and counts.negatives):
         return {}
+    steps = curves.thinned(tally)
     drawn = {
-        "roc": curves.roc_curve(tally, areas.roc_auc(tally)),
-        "pr": curves.pr_curve(tally, model.evidence.pr_auc),
+        "roc": curves.roc_curve(steps, model.evidence.roc_auc),
+        "pr": curves.pr_curve(steps, model.evidence.pr_auc),
     }
     if counts.negatives / counts.rows < min(pr_below, 0.5):
         mirrored = tally_scores(model.ranking.mirrored())
-        drawn["pr_negatives"] = curves.pr_curve(mirrored, areas.pr_auc(mirrored))
+        drawn["pr_negatives"] = curves.pr_curve(curves.thinned(mirrored), areas.areas_of(mirrored)[1])
     return drawn
 
 
@@ -121,7 +122,7 @@ def _champion(whole: Subject, rows: Predictions, options: Options) -> Champion |
         confusion=confusion_of(theirs.evidence.counts),
         metrics={name: theirs.estimate(name) for name in names},
         difference=whole.difference(*names),
-        flipped=float(np.average(ours.flags != theirs.flags, weights=ours.sample.design.mass)),
+        flipped=float(np.average(ours.flags != theirs.flags, weights=ours.samples.only.design.mass)),
         curves=_curves(theirs, options.pr_below),
     )
 
@@ -149,10 +150,8 @@ def _candidates(whole: Subject, rows: Predictions, options: Options, name: str) 
 
 
 def _many_classes(whole: Subject, rows: Predictions, overall: Group) -> dict[str, Any]:
-    assert rows.codes
-    names = list(whole.classes)
-    cells = rows.codes[0].astype(np.intp) * len(names) + rows.codes[1]
-    matrix = np.bincount(cells, whole.only.sample.design.mass, len(names) ** 2).reshape(len(names), -1)
+    assert rows.together
+    names, matrix = list(whole.classes), rows.together.matrix
     is_own = "prediction" in rows.provenance.columns
     reason = "Each row goes to " + (
         "the class that the model predicted." if is_own else "the class with the highest score."

@@ -2,8 +2,7 @@
 
 from liftgate.schemas.options import Options
 from liftgate.schemas.result import Group
-from liftgate.statistics.decisions import has_two_values
-from liftgate.statistics.tally import Counts
+from liftgate.statistics.counts import Counts
 from liftgate.subjects import Subject
 from liftgate.text import count, joined, listing, percent, quoted, rough_percent
 
@@ -74,14 +73,14 @@ def weak_slices(slices: dict[str, dict[str, Group]]) -> list[str]:
 
 def cautions(whole: Subject, options: Options) -> list[str]:
     """What a reader should know before trusting the figures."""
-    ranking, evidence, design = whole.only.ranking, whole.only.evidence, whole.only.sample.design
+    ranking, evidence, census = whole.only.ranking, whole.only.evidence, whole.only.census
     notes = []
     if not ranking:
         notes.append("There are no scores, so the predictions stand in as a score with two levels.")
-    elif has_two_values(ranking):
+    elif ranking.has_two_values:
         notes.append("The score has only two values: these are decisions, not scores, and rank no further.")
     if evidence.effective:
-        causes = joined(["weights"] * design.is_weighted + ["clusters"] * (design.cluster is not None))
+        causes = joined(["weights"] * census.is_weighted + ["clusters"] * census.is_clustered)
         positives, negatives = map(round, evidence.sizes)
         sizes = f": they are those of {count(positives, 'independent positive')} and {count(negatives, 'negative')}"
         notes.append(f"The intervals allow for the {causes}{'' if whole.correct else sizes}.")

@@ -128,7 +128,7 @@ def _judge(claim: Claim, subject: Subject, whole: Subject, options: Options) -> 
         rule = judge(
             claim, subject.estimate(claim.metric), options, whole.rows, None if subject.correct else on_more
         )
-    if rule.rows_needed and whole.only.sample.design.cluster is not None:
+    if rule.rows_needed and whole.only.census.is_clustered:
         return rule.model_copy(update={"reason": f"{rule.reason} They must come from new clusters."})
     return rule
 

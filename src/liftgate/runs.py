@@ -1,7 +1,6 @@
 """How a run begins, and how it ends when it cannot reach a verdict. The flow and `check` share these."""
 
 import re
-import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePath
@@ -9,7 +8,7 @@ from typing import Any
 
 from liftgate.config import load_settings, salvaged_settings
 from liftgate.delivery.folder import write_reports
-from liftgate.errors import LiftgateError, RunError
+from liftgate.errors import LiftgateError, errors_reworded
 from liftgate.result import Result
 from liftgate.schemas.options import Settings
 from liftgate.text import printable, redacted
@@ -53,33 +52,24 @@ def errors_written(settings: Settings) -> Iterator[None]:
         raise
 
 
-@contextmanager
-def errors_reworded() -> Iterator[None]:
-    """Turn a crash into an error that is safe to store: its own text may quote rows or secrets."""
-    try:
-        yield
-    except LiftgateError:
-        raise
-    except MemoryError:
-        raise RunError("The run ran out of memory. Give it more, or judge fewer rows.") from None
-    except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        raise RunError(
-            f"The run broke with {type(error).__name__} in {PurePath(place.filename).name}, line {place.lineno}. "
-            "Run the command again with --verbose to see the traceback.",
-            str(error),
-        ) from None
+def _judge(settings: Settings) -> Result:
+    if settings.dask:
+        from liftgate.cluster.judge import judge_on_dask
+
+        return judge_on_dask(settings, model_name(settings))
+    from liftgate.evaluation import evaluate_predictions
+    from liftgate.reading.load import load
+    from liftgate.reading.predictions import validate
+
+    return evaluate_predictions(validate(load(settings), settings), settings, model_name(settings))
 
 
 def check(settings: Settings) -> Result:
     """The flow's steps up to its files, without Prefect."""
     with errors_written(settings):
         from liftgate.compare import check_for_drop
-        from liftgate.evaluation import evaluate_predictions
-        from liftgate.reading.load import load
-        from liftgate.reading.predictions import validate
 
-        result = evaluate_predictions(validate(load(settings), settings), settings, model_name(settings))
+        result = _judge(settings)
         # The history is only read, so that the verdict is the one that the flow would give.
         result = check_for_drop(result, settings)
         write_reports(result, settings.out, settings.templates)

@@ -7,8 +7,11 @@ import numpy as np
 from liftgate.reading.groups import Grouping
 from liftgate.schemas.options import Options
 from liftgate.schemas.result import Group
+from liftgate.statistics.arrays import Places
 from liftgate.statistics.metrics import METRICS, measure
-from liftgate.subjects import Subject
+from liftgate.statistics.pieces import Pieces, packed
+from liftgate.statistics.sample import Sample, joined
+from liftgate.subjects import Cutter, Subject
 
 Sliced = dict[str, dict[str, Subject | None]]
 """By column and value. None is a slice that was expected, or whose rows were all left out."""
@@ -17,19 +20,33 @@ _VALUE_ONLY = {"lr_minus", "f1", "balanced_accuracy", "mcc", "brier", "log_loss"
 
 
 def slice_subjects(whole: Subject, groupings: dict[str, Grouping]) -> Sliced:
-    sliced = {}
-    for column, grouping in groupings.items():
-        # A radix sort, which takes one pass for each byte of a code.
-        order = np.argsort(grouping.codes.astype(np.min_scalar_type(len(grouping.names))), kind="stable")
-        ends = np.cumsum(np.bincount(grouping.codes, minlength=len(grouping.names)))[:-1]
-        sliced[column] = dict(
-            zip(
-                grouping.names,
-                (whole.within(rows) if len(rows) else None for rows in np.split(order, ends)),
-                strict=True,
-            )
-        )
-    return sliced
+    return {
+        column: dict(zip(grouping.names, whole.split(_cutter(grouping)), strict=True))
+        for column, grouping in groupings.items()
+    }
+
+
+def _cutter(grouping: Grouping) -> Cutter:
+    size = len(grouping.names)
+    places = grouping.codes.map(_places_by_code, size)
+    rows = np.array(places.each(lambda each: list(map(len, each))))
+    # A slice's share of each piece is put together into pieces about as large as those that were read.
+    groups = [
+        [np.multiply(group, size) + code for group in packed(rows[:, code], rows.sum(axis=1).max())]
+        for code in range(size)
+    ]
+
+    def cut(samples: Pieces[Sample]) -> list[Pieces[Sample]]:
+        shares = samples.split(lambda sample, each, code: sample.take(each[code]), range(size), places)
+        return [shares.merged(joined, own) for own in groups]
+
+    return cut
+
+
+def _places_by_code(codes: Places, size: int) -> list[Places]:
+    # A radix sort, which takes one pass for each byte of a code.
+    order = np.argsort(codes.astype(np.min_scalar_type(size)), kind="stable")
+    return np.split(order, np.cumsum(np.bincount(codes, minlength=size))[:-1])
 
 
 def slice_groups(whole: Subject, sliced: Sliced, options: Options) -> dict[str, dict[str, Group]]:

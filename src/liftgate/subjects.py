@@ -1,8 +1,10 @@
 """What a rule can be about: all the rows, one class, or one slice."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,17 +12,20 @@ from liftgate.errors import InputError
 from liftgate.reading.predictions import Predictions
 from liftgate.schemas.options import Options
 from liftgate.schemas.result import Confusion, Estimate, Group
+from liftgate.statistics.arrays import Floats
 from liftgate.statistics.assess import Assessed, assess
 from liftgate.statistics.baselines import DUMMIES, dummy_values
-from liftgate.statistics.decisions import score_range
+from liftgate.statistics.counts import Counts
 from liftgate.statistics.metrics import METRICS, applicable
 from liftgate.statistics.paired import differences
-from liftgate.statistics.sample import Places, Sample
-from liftgate.statistics.tally import Counts, Floats
+from liftgate.statistics.pieces import Pieces
+from liftgate.statistics.sample import Sample
 from liftgate.text import number, quoted
 
 # Their averages over classes are not what other tools mean by these names.
 _PER_CLASS_ONLY = ("mcc", "brier", "log_loss")
+Cutter = Callable[[Pieces[Sample]], list[Pieces[Sample]]]
+"""Cuts a model's rows into slices."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,8 +47,7 @@ class Subject:
 
     @property
     def rows(self) -> int:
-        design = self.only.sample.design
-        return sum(map(len, self.only.sample.positive)) if design.count is None else int(design.count.sum())
+        return self.only.census.positives + self.only.census.negatives
 
     @property
     def names(self) -> list[str]:
@@ -52,10 +56,25 @@ class Subject:
             return [name for name in METRICS if name not in _PER_CLASS_ONLY]
         return [metric.name for metric in applicable(self.only.evidence)]
 
-    def within(self, places: Places) -> "Subject":
-        classes = {name: one.within(places) for name, one in self.classes.items()}
-        rivals = self.rivals and (self.rivals[0].within(places), self.rivals[1].within(places))
-        return Subject(classes, self.correct and self.correct.within(places), rivals)
+    def split(self, cut: Cutter) -> list["Subject | None"]:
+        """A subject for each slice that has rows."""
+        models = [*self.classes.values(), *filter(None, [self.correct]), *(self.rivals or ())]
+        # The model is also the first of the rivals, and is cut only once.
+        parts = {id(model): model for model in models}
+        sliced = {
+            key: [model.on(own) if own else None for own in cut(model.samples)]
+            for key, model in parts.items()
+        }
+
+        def subject(place: int) -> Subject:
+            def of(model: Assessed) -> Any:
+                return sliced[id(model)][place]
+
+            classes = {name: of(one) for name, one in self.classes.items()}
+            rivals = self.rivals and (of(self.rivals[0]), of(self.rivals[1]))
+            return Subject(classes, self.correct and of(self.correct), rivals)
+
+        return [subject(place) if found else None for place, found in enumerate(sliced[id(self.only)])]
 
     def of_class(self, label: str) -> "Subject":
         place = list(self.classes).index(label)
@@ -120,11 +139,10 @@ class Subject:
     def group(self, estimates: dict[str, Estimate]) -> Group:
         if self.correct:
             return Group(rows=self.rows, positives=None, confusion=None, metrics=estimates)
-        sample, counts = self.only.sample, self.only.evidence.counts
-        positives = (
-            counts.positives if sample.design.mass is None else sample.design.observations(sample.is_positive)
+        confusion = confusion_of(self.only.evidence.counts)
+        return Group(
+            rows=self.rows, positives=self.only.census.positives, confusion=confusion, metrics=estimates
         )
-        return Group(rows=self.rows, positives=positives, confusion=confusion_of(counts), metrics=estimates)
 
 
 def confusion_of(counts: Counts) -> Confusion:
@@ -132,7 +150,7 @@ def confusion_of(counts: Counts) -> Confusion:
 
 
 def tidy(total: float) -> int | float:
-    return round(total) if math.isclose(total, round(total), rel_tol=1e-15, abs_tol=1e-9) else total
+    return round(total) if math.isclose(total, round(total), rel_tol=1e-14, abs_tol=1e-9) else total
 
 
 def _mean(values: list[float | None]) -> float | None:
@@ -159,16 +177,18 @@ def _flagging(options: Options, rate: float | None) -> Options:
     return options.model_copy(update={"cutoff": None, "flag_rate": rate})
 
 
-def assess_rival(sample: Sample, model: Assessed, options: Options) -> Assessed:
+def assess_rival(sample: Pieces[Sample], model: Assessed, options: Options) -> Assessed:
     """Another model, flagging as it does itself, else as the model does.
 
     The model's own flags, or a cutoff on another scale, say nothing of where to cut it but how many rows to flag.
     """
-    if sample.flagged is not None:
+    if sample.only.flagged is not None:
         return assess(sample, _flagging(options, None))
     rival, counts = assess(sample, options), model.evidence.counts
     if model.cutoff is not None and model.ranking and rival.ranking:
-        ours, theirs = (np.ptp(score_range(ranking)) for ranking in (model.ranking, rival.ranking))
+        ours, theirs = (
+            float(ranking.most) - float(ranking.least) for ranking in (model.ranking, rival.ranking)
+        )
         if model.decisions.source not in ("cutoff", "half") or ours / 5 <= theirs <= ours * 5:
             return rival
     return assess(sample, _flagging(options, counts.flagged / counts.rows))
@@ -177,12 +197,8 @@ def assess_rival(sample: Sample, model: Assessed, options: Options) -> Assessed:
 def subject_of(rows: Predictions, options: Options) -> Subject:
     classes = {name: assess(sample, options) for name, sample in rows.samples.items()}
     model = next(iter(classes.values()))
-    if rows.codes:
-        is_right = rows.codes[0] == rows.codes[1]
-        return Subject(
-            classes,
-            assess(Sample([np.ones(len(is_right), bool)], None, [is_right], model.sample.design), options),
-        )
+    if rows.together:
+        return Subject(classes, assess(rows.together.correct, options))
     if rows.champion is None:
         return Subject(classes)
     no_cut = _flagging(options, None)
@@ -197,7 +213,12 @@ def subject_of(rows: Predictions, options: Options) -> Subject:
         # Scores would beat bare flags by their finer ranking alone, so both are compared by their flags.
         ours, theirs = (
             replace(
-                assess(Sample([one.sample.is_positive], None, [one.flags], one.sample.design), no_cut),
+                assess(
+                    Pieces(
+                        [Sample([one.samples.only.is_positive], None, [one.flags], one.samples.only.design)]
+                    ),
+                    no_cut,
+                ),
                 decisions=one.decisions,
             )
             for one in rivals

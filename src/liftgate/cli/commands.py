@@ -20,7 +20,7 @@ from liftgate.cli.history import show_history
 from liftgate.cli.options import settings_options
 from liftgate.config import DEFAULT_CONFIG, load_settings, salvaged_settings
 from liftgate.delivery.folder import read_result, write_atomically, write_reports
-from liftgate.errors import InputError, LiftgateError
+from liftgate.errors import InputError, LiftgateError, errors_reworded
 from liftgate.reporting.render import render_card
 from liftgate.result import DeliveryError, GateError
 from liftgate.schemas.options import Locations, TableOptions
@@ -207,7 +207,7 @@ def main() -> NoReturn:
             stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     terminal.show_progress()
     try:
-        with runs.errors_reworded():
+        with errors_reworded():
             code = _dispatch()
     except LiftgateError as error:
         terminal.show_error(error, verbose)

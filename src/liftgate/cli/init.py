@@ -12,7 +12,8 @@ from liftgate.config import parse, relative_paths
 from liftgate.delivery.folder import write_atomically
 from liftgate.errors import InputError
 from liftgate.evaluation import evaluate_predictions
-from liftgate.reading.load import Loaded, load
+from liftgate.reading.load import load
+from liftgate.reading.loaded import Loaded
 from liftgate.reading.predictions import Predictions, validate
 from liftgate.reading.proposals import by_rarity, likely_columns
 from liftgate.reading.sources import STDIN
@@ -51,13 +52,13 @@ def write_config(path: Path, force: bool, given: dict[str, Any]) -> None:
         role: name for role, name in rows.provenance.columns.items() if role in Columns.model_fields
     }
     positive, sample = next(iter(rows.samples.items()))
-    found |= {} if rows.codes else {"positive": positive}
+    found |= {} if rows.together else {"positive": positive}
     if 2 <= len(rows.classes) <= 10 and not settings.allowed_labels:
         # With a positive class named, a stray label in a later file would otherwise count as a negative.
         found["allowed_labels"] = rows.classes
     if (
-        sample.score
-        and not rows.codes
+        sample.only.score
+        and not rows.together
         and "lower_is_positive" not in chosen
         and not settings.score_is_confidence
     ):
@@ -77,7 +78,9 @@ def write_config(path: Path, force: bool, given: dict[str, Any]) -> None:
             click.echo(f"{printable(hidden)} holds a secret, so it is not written. Set {variable} to it.")
     write_atomically({path: _as_toml(values)})
 
-    click.echo(f"Read {count(sum(map(len, sample.positive)), 'row')} and wrote {printable(str(path))} with:")
+    click.echo(
+        f"Read {count(sum(map(len, sample.only.positive)), 'row')} and wrote {printable(str(path))} with:"
+    )
     for key in filter(values.__contains__, _QUESTIONS):
         click.echo(f"  {printable(_assignment(key, values[key]))}")
     click.echo(

@@ -1,7 +1,7 @@
 """A text file as UTF-8 blocks of whole lines."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO
 
 import numpy as np
@@ -36,9 +36,14 @@ def count_lines(block: bytes) -> int:
     return int(np.count_nonzero(feeds))
 
 
-def utf8_chunks(stream: IO[bytes]) -> Iterator[bytes]:
-    decoder = None
+def raw_blocks(stream: IO[bytes]) -> Iterator[bytes]:
     while data := stream.read(BLOCK_BYTES):
+        yield data
+
+
+def utf8_chunks(raw: Iterable[bytes]) -> Iterator[bytes]:
+    decoder = None
+    for data in raw:
         # ASCII fits every encoding but UTF-16, so the choice waits for the first block that is not.
         if decoder is None and data.isascii() and b"\0" not in data[:4]:
             yield data

@@ -10,7 +10,7 @@ from liftgate.errors import InputError
 from liftgate.reading.roles import option_of
 from liftgate.schemas.labels import MISSING_WORDS, class_key, spelling
 from liftgate.schemas.options import Options
-from liftgate.statistics.tally import Mask
+from liftgate.statistics.arrays import Mask
 from liftgate.text import listing, quoted
 
 MAX_CLASSES = 10_000

@@ -1,7 +1,7 @@
 """Formats that store columns with their types."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
@@ -13,7 +13,14 @@ from liftgate.reading.table import CHUNK_ROWS, Table
 from liftgate.text import quoted
 
 
-def open_parquet(file: pa.NativeFile) -> Table:
+def row_group_sizes(file: IO[bytes]) -> list[int]:
+    from pyarrow import parquet
+
+    about = parquet.read_metadata(file)
+    return [about.row_group(place).num_rows for place in range(about.num_row_groups)]
+
+
+def open_parquet(file: Any, groups: list[int] | None = None) -> Table:
     from pyarrow import parquet
 
     opened = parquet.ParquetFile(file)
@@ -28,7 +35,9 @@ def open_parquet(file: pa.NativeFile) -> Table:
             read_dictionary=[name for name in coded if _is_text(opened.schema_arrow.field(name).type)],
             page_checksum_verification=True,
         )
-        return arrow_frames(ahead(reader.iter_batches(CHUNK_ROWS, columns=list(names.values()))), names)
+        return arrow_frames(
+            ahead(reader.iter_batches(CHUNK_ROWS, groups, columns=list(names.values()))), names
+        )
 
     return Table(header, read)
 

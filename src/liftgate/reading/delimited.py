@@ -38,13 +38,22 @@ class _Layout:
     places: dict[str, int]
 
 
-def open_delimited(chunks: Iterator[bytes], wanted: Wanted) -> Table:
+def _head(first: bytes) -> list[str]:
     csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_LINE_BYTES))
-    blocks = line_blocks(chunks)
-    first = next(blocks, b"")
     head = list(islice(io.TextIOWrapper(io.BytesIO(first), "utf-8", newline=""), HEADER_SEARCH_ROWS))
     if not "".join(head).strip():
         raise InputError("the file is empty. Check the step that writes it.")
+    return head
+
+
+def header_lines(first: bytes, wanted: Wanted) -> int:
+    return _find_header(_head(first), wanted)[2]
+
+
+def open_delimited(chunks: Iterator[bytes], wanted: Wanted) -> Table:
+    blocks = line_blocks(chunks)
+    first = next(blocks, b"")
+    head = _head(first)
     separator, header, used = _find_header(head, wanted)
     body = chain([first[len("".join(head[:used]).encode()) :]], blocks)
     return Table(header, partial(_read, body, head[used:], separator, len(header), used + 1), "line")

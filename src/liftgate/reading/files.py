@@ -14,27 +14,48 @@ from typing import IO, cast
 import pyarrow as pa
 
 from liftgate.errors import InputError
-from liftgate.reading.blocks import utf8_chunks
+from liftgate.reading.blocks import raw_blocks, utf8_chunks
 from liftgate.reading.columnar import open_feather, open_parquet
 from liftgate.reading.columns import Wanted
-from liftgate.reading.delimited import open_delimited
+from liftgate.reading.delimited import header_lines, open_delimited
 from liftgate.reading.records import open_json
 from liftgate.reading.table import Table
 from liftgate.reading.workbook import open_workbook
 from liftgate.text import listing
 
 _DAMAGE = (OSError, EOFError, csv.Error, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
-_CODECS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
+_CONTAINERS = {
+    b"SQLite f": "sqlite",
+    b"PAR1": "parquet",
+    b"ARROW1": "feather",
+    b"\xff\xff\xff\xff": "arrow stream",
+    b"\xd0\xcf\x11\xe0": "workbook",
+    b"PK\x03\x04": "zip",
+    b"\xfd7zXZ": "xz",
+    b"\x1f\x8b": "gzip",
+    b"BZh": "bz2",
+    b"\x28\xb5\x2f\xfd": "zstd",
+}
 _JSON_LINES = {".jsonl", ".ndjson"}
 _WORKBOOK_MEMBERS = {"[Content_Types].xml", "content.xml"}
+
+
+def container_of(start: bytes) -> str | None:
+    """None for plain text."""
+    return next((name for magic, name in _CONTAINERS.items() if start.startswith(magic)), None)
 
 
 @contextmanager
 def open_file(path: Path, name: str, wanted: Wanted, sheet: str | None) -> Iterator[Table]:
     """The file's table. Damage that shows while its rows are read becomes an InputError too."""
+    with damage_errors(), ExitStack() as stack:
+        yield _open(stack, path, name, wanted, sheet)
+
+
+@contextmanager
+def damage_errors() -> Iterator[None]:
     try:
-        with ExitStack() as stack:
-            yield _open(stack, path, name, wanted, sheet)
+        yield
     except PermissionError:
         raise InputError("there is no permission to read it. Check its owner and mode.") from None
     except UnicodeError:
@@ -47,36 +68,55 @@ def open_file(path: Path, name: str, wanted: Wanted, sheet: str | None) -> Itera
 
 def _open(stack: ExitStack, path: Path, name: str, wanted: Wanted, sheet: str | None) -> Table:
     raw = stack.enter_context(path.open("rb"))
-    magic = raw.peek(8)
+    container = container_of(raw.peek(8))
     stream: IO[bytes] = raw
-    if magic.startswith(b"SQLite f"):
+    if container == "sqlite":
         raise InputError("it is a SQLite database. Give it as sqlite:///PATH, with a --query.")
-    if magic.startswith(b"PAR1"):
+    if container == "parquet":
         return open_parquet(stack.enter_context(pa.OSFile(str(path))))
-    if magic.startswith((b"ARROW1", b"\xff\xff\xff\xff")):
-        return open_feather(
-            stack.enter_context(pa.OSFile(str(path))), is_stream=not magic.startswith(b"ARROW1")
-        )
-    if magic.startswith(b"\xd0\xcf\x11\xe0"):
+    if container in ("feather", "arrow stream"):
+        return open_feather(stack.enter_context(pa.OSFile(str(path))), is_stream=container != "feather")
+    if container == "workbook":
         return open_workbook(path, wanted, sheet)
-    if magic.startswith(b"PK\x03\x04"):
+    if container == "zip":
         archive = stack.enter_context(zipfile.ZipFile(raw))
         if _WORKBOOK_MEMBERS & set(archive.namelist()):
             return open_workbook(path, wanted, sheet)
         member = _only_member(archive)
         name, stream = member.filename, stack.enter_context(archive.open(member))
-    elif magic.startswith(b"\xfd7zXZ"):
+    elif container == "xz":
         stream = cast(IO[bytes], lzma.LZMAFile(raw))  # noqa: SIM115 - closing `raw` is enough
-    elif codec := next((codec for start, codec in _CODECS.items() if magic.startswith(start)), None):
-        stream = stack.enter_context(pa.input_stream(str(path), compression=codec))
+    elif container:
+        stream = stack.enter_context(pa.input_stream(str(path), compression=container))
+    return open_text(raw_blocks(stream), name, wanted)
 
-    chunks = utf8_chunks(stream)
+
+def open_text(raw: Iterator[bytes], name: str, wanted: Wanted) -> Table:
+    chunks = utf8_chunks(raw)
     first = next(chunks, b"")
-    chunks, endings = chain([first], chunks), set(Path(name.lower().rstrip(")")).suffixes)
-    looks_like_json = first[:4096].lstrip()[:1] in (b"{", b"[") and not endings & {".csv", ".tsv"}
-    if first[:4096].strip() and (looks_like_json or endings & {".json", *_JSON_LINES}):
-        return open_json(chunks, bool(endings & _JSON_LINES), wanted)
-    return open_delimited(chunks, wanted)
+    if _is_json(first, name):
+        return open_json(chain([first], chunks), bool(_endings(name) & _JSON_LINES), wanted)
+    return open_delimited(chain([first], chunks), wanted)
+
+
+def _endings(name: str) -> set[str]:
+    return set(Path(name.lower().rstrip(")")).suffixes)
+
+
+def _is_json(first: bytes, name: str) -> bool:
+    start, endings = first[:4096].lstrip()[:1], _endings(name)
+    looks_like_it = start in (b"{", b"[") and not endings & {".csv", ".tsv"}
+    return bool(start and (looks_like_it or endings & {".json", *_JSON_LINES}))
+
+
+def lines_above_rows(first: bytes, name: str, wanted: Wanted) -> int | None:
+    """For a file whose rows can be told apart in its bytes, given its first block. UTF-16 has zeros among them."""
+    if container_of(first) or b"\0" in first[:64]:
+        return None
+    text = next(utf8_chunks([first]))
+    if _is_json(text, name):
+        return 0 if _endings(name) & _JSON_LINES and not text.lstrip().startswith(b"[") else None
+    return header_lines(text, wanted)
 
 
 def _only_member(archive: zipfile.ZipFile) -> zipfile.ZipInfo:

@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from liftgate.errors import InputError
 from liftgate.reading.numbers import NumberStyle, to_scores
+from liftgate.reading.roles import named
+from liftgate.reading.table import Chunks
 from liftgate.schemas.labels import class_key, key_order, spelling
 from liftgate.schemas.options import TableOptions
-from liftgate.statistics.sample import Places
+from liftgate.statistics.arrays import Floats, Places, whole
+from liftgate.statistics.pieces import Pieces
 from liftgate.text import quoted, suggestion
 
 MAX_SLICES = 5000
@@ -24,7 +27,7 @@ _NAMES = {"hour": "%Y-%m-%d %H:00", "day": "%Y-%m-%d", "week": "%G-W%V", "month"
 
 @dataclass(frozen=True, repr=False)
 class Grouping:
-    codes: Places
+    codes: Pieces[Places]
     names: list[str]
     note: str = ""
 
@@ -43,14 +46,15 @@ def value_columns(options: TableOptions) -> set[str]:
     }
 
 
-def groupings(columns: dict[str, "pd.Series[Any]"], times: Any, options: TableOptions) -> dict[str, Grouping]:
+def groupings(rows: Pieces[Chunks], roles: dict[str, str], options: TableOptions) -> dict[str, Grouping]:
+    columns = named(roles, "slice")
     if stray := [name for name in options.bins if name not in columns]:
         raise InputError(
             f"--bins names {quoted(stray[0])}, which is no --slice.{suggestion(stray[0], columns)}"
         )
-    single = {name: _by_value(values, name, options) for name, values in columns.items()}
+    single = {name: _by_value(rows, role, name, options) for name, role in columns.items()}
     if options.every:
-        single[str(options.time)] = _by_window(times, options)
+        single[str(options.time)] = _by_window(rows, options)
     found = {
         text: _crossed([single[name] for name in names]) for text, names in slice_columns(options).items()
     }
@@ -66,40 +70,105 @@ def _refuse_many(slices: int, what: str) -> None:
         )
 
 
-def _by_value(values: "pd.Series[Any]", column: str, options: TableOptions) -> Grouping:
-    codes, distinct = pd.factorize(values, use_na_sentinel=False)
+class _Coded(NamedTuple):
+    """One piece's values, as places among its own distinct ones."""
+
+    codes: Places
+    distinct: "pd.Series[Any]"
+
+
+def _coded(*chunks: Any) -> _Coded:
+    found = [pd.factorize(values, use_na_sentinel=False) for values in chunks]
+    lookups, distinct = _united(
+        [pd.Series(np.asarray(own) if own.dtype == "category" else own) for _, own in found]
+    )
+    return _Coded(
+        whole([lookup.take(codes) for lookup, (codes, _) in zip(lookups, found, strict=True)]), distinct
+    )
+
+
+def _united(lists: list["pd.Series[Any]"]) -> tuple[list[Places], "pd.Series[Any]"]:
+    """Where each list's values are among the distinct values of them all."""
+    if len(lists) == 1:
+        places, distinct = np.arange(len(lists[0])), lists[0]
+    else:
+        places, distinct = pd.factorize(pd.concat(lists), use_na_sentinel=False)
+    small = places.astype(np.min_scalar_type(len(distinct)))
+    return np.split(small, np.cumsum(list(map(len, lists)))[:-1]), pd.Series(distinct)
+
+
+def _every_value(coded: Pieces[_Coded]) -> tuple[list[Places], "pd.Series[Any]", int]:
+    """As `_united` for the pieces, with how many values there are at least. Past the limit, some are left out."""
+    heads, sizes = zip(
+        *coded.each(lambda one: (one.distinct.head(MAX_SLICES + 1), len(one.distinct))), strict=True
+    )
+    lookups, distinct = _united(list(heads))
+    return lookups, distinct, max(len(distinct), *sizes)
+
+
+def _recoded(coded: Pieces[_Coded], lookups: list[Places], places: Any) -> Pieces[Places]:
+    own = Pieces[Places]([np.take(places, lookup).astype(np.int16) for lookup in lookups])
+    return coded.map(lambda one, lookup: lookup.take(one.codes), own)
+
+
+def _by_value(rows: Pieces[Chunks], role: str, column: str, options: TableOptions) -> Grouping:
     edges = options.bins.get(column)
-    if edges or (edges is None and len(distinct) > _MOST_UNBINNED):
-        numbers = _as_numbers(pd.Series(distinct), options.decimal)
-        if numbers is not None:
-            return _binned(numbers[codes], edges, column)
-        if edges:
-            raise InputError(
-                f"--bins needs {quoted(column)} to hold numbers alone. Remove it, or correct the column."
-            )
-    _refuse_many(len(distinct), quoted(column))
+    if edges or (edges is None and any(rows.each(_starts_with_many, role))):
+        if (binned := _binned(rows, role, column, options)) is not None:
+            return binned
+        edges = []
+    coded = rows.map(lambda chunks: _coded(*(chunk[role] for chunk in chunks)))
+    lookups, distinct, size = _every_value(coded)
+    if (
+        edges is None
+        and size > _MOST_UNBINNED
+        and (binned := _binned(rows, role, column, options)) is not None
+    ):
+        return binned
+    _refuse_many(size, quoted(column))
     texts = ["" if pd.isna(value) or value == MISSING else spelling(str(value)) for value in distinct]
     names: dict[str, str] = {}
     for text in texts:
         names.setdefault(class_key(text), class_key(text) if class_key(text).lstrip("-").isdigit() else text)
     ordered = sorted(names, key=key_order)
     place = {key: number for number, key in enumerate(ordered)}
-    lookup = np.array([place[class_key(text)] for text in texts], np.int16)
-    return Grouping(lookup[codes], [names[key] or MISSING for key in ordered])
+    codes = _recoded(coded, lookups, [place[class_key(text)] for text in texts])
+    return Grouping(codes, [names[key] or MISSING for key in ordered])
 
 
-def _as_numbers(distinct: "pd.Series[Any]", decimal: str | None) -> Any:
+def _starts_with_many(chunks: Chunks, role: str) -> bool:
+    """A quick look, which spares a column of measurements the search for its distinct values."""
+    return chunks[0][role].head(1000).nunique() > _MOST_UNBINNED
+
+
+def _as_numbers(chunks: Chunks, role: str, decimal: str | None) -> Floats | None:
     """None unless all are numbers. Leading zeros mark codes, such as postcodes."""
-    if not pd.api.types.is_numeric_dtype(distinct) and distinct.astype("string").str.match(r"\s*0\d").any():
+    style, numbers = NumberStyle(decimal), []
+    for values in (chunk[role] for chunk in chunks):
+        coded = None if pd.api.types.is_numeric_dtype(values) else _coded(values)
+        if coded and coded.distinct.astype("string").str.match(r"\s*0\d").any():
+            return None
+        numbers.append(
+            to_scores(coded.distinct, style).take(coded.codes) if coded else to_scores(values, style)
+        )
+        if np.isinf(numbers[-1]).any():
+            return None
+    return np.asarray(whole(numbers), float)
+
+
+def _binned(rows: Pieces[Chunks], role: str, column: str, options: TableOptions) -> Grouping | None:
+    """None for a column that is not numbers."""
+    numbers, given = rows.map(_as_numbers, role, options.decimal), options.bins.get(column)
+    has_gaps = numbers.each(lambda values: None if values is None else bool(np.isnan(values).any()))
+    if None in has_gaps:
+        if given:
+            raise InputError(
+                f"--bins needs {quoted(column)} to hold numbers alone. Remove it, or correct the column."
+            )
         return None
-    numbers = to_scores(distinct, NumberStyle(decimal)).astype(float)
-    return None if np.isinf(numbers).any() else numbers
-
-
-def _binned(numbers: Any, given: list[float] | None, column: str) -> Grouping:
-    edges = np.unique(
-        given or [float(f"{edge:.4g}") for edge in np.nanquantile(numbers, np.arange(1, _BINS) / _BINS)]
-    )
+    if not given and len(rows) > 1:
+        raise InputError(f"--dask cannot yet cut {quoted(column)} into fifths. Give its edges with --bins.")
+    edges = np.unique(given or numbers.each(_fifths)[0])
     texts = [f"{edge:.10g}" for edge in edges]
     names = [
         f"under {texts[0]}",
@@ -107,41 +176,56 @@ def _binned(numbers: Any, given: list[float] | None, column: str) -> Grouping:
         f"{texts[-1]} and over",
         MISSING,
     ]
-    codes = np.where(np.isnan(numbers), len(names) - 1, np.searchsorted(edges, numbers, side="right"))
+    codes = numbers.map(_bin_codes, edges)
     if given:
         # A bin that was asked for is expected to have rows.
-        return Grouping(codes.astype(np.int16), names if np.isnan(numbers).any() else names[:-1])
+        return Grouping(codes, names if any(has_gaps) else names[:-1])
     used, codes = _renumbered(codes)
     note = f"{quoted(column)} is cut into fifths. To choose edges or keep each value, use --bins."
     return Grouping(codes, [names[code] for code in used], note)
 
 
-def _renumbered(codes: Any) -> tuple[Any, Places]:
+def _fifths(numbers: Floats) -> list[float]:
+    return [float(f"{edge:.4g}") for edge in np.nanquantile(numbers, np.arange(1, _BINS) / _BINS)]
+
+
+def _bin_codes(numbers: Floats, edges: Floats) -> Places:
+    codes = edges.searchsorted(numbers, "right").astype(np.int16)
+    codes[np.isnan(numbers)] = len(edges) + 1
+    return codes
+
+
+def _renumbered(codes: Pieces[Places]) -> tuple[Any, Pieces[Places]]:
     """The codes that occur, in order, and the rows' places among them."""
-    places, used = pd.factorize(codes, sort=True)
-    _refuse_many(len(used), "that")
-    return used, places.astype(np.int16)
+    coded = codes.map(_coded)
+    lookups, distinct, size = _every_value(coded)
+    _refuse_many(size, "that")
+    used, places = np.unique(distinct, return_inverse=True)
+    return used, _recoded(coded, lookups, places)
 
 
 def _crossed(parts: list[Grouping]) -> Grouping:
     first, *rest = parts
     for other in rest:
-        used, codes = _renumbered(first.codes.astype(np.int64) * len(other.names) + other.codes)
-        names = [
-            f"{first.names[a]} × {other.names[b]}"
-            for a, b in (divmod(code, len(other.names)) for code in used)
-        ]
+        size = len(other.names)
+        used, codes = _renumbered(
+            first.codes.map(lambda a, b, size: a.astype(np.int32) * size + b, other.codes, size)
+        )
+        names = [f"{first.names[a]} × {other.names[b]}" for a, b in (divmod(code, size) for code in used)]
         first = Grouping(codes, names, first.note or other.note)
     return first
 
 
-def _by_window(times: Any, options: TableOptions) -> Grouping:
+def _by_window(rows: Pieces[Chunks], options: TableOptions) -> Grouping:
     every = str(options.every)
-    periods = times.dt.tz_localize(None).dt.to_period(_PERIODS[every])
-    first, last = periods.min(), periods.max()
+    periods = rows.map(_periods, _PERIODS[every])
+    ends = [
+        end for pair in periods.each(lambda own: (own.min(), own.max())) for end in pair if end is not pd.NaT
+    ]
+    first, last = min(ends), max(ends)
     _refuse_many(last.ordinal - first.ordinal + 1, f"{quoted(str(options.time))}, from {first} to {last},")
     # Every window from the first to the last, so that a gap shows. A row with no time is left out later.
-    codes = (periods.fillna(first).array.asi8 - first.ordinal).astype(np.int16)
+    codes = periods.map(lambda own: (own.fillna(first).array.asi8 - first.ordinal).astype(np.int16))
     used = pd.period_range(first, last)
     names = [
         p.start_time.strftime(_NAMES[every]) if every in _NAMES else f"{p.year}-Q{p.quarter}" for p in used
@@ -149,3 +233,7 @@ def _by_window(times: Any, options: TableOptions) -> Grouping:
     return Grouping(
         codes, names, f"The windows of {quoted(str(options.time))} are {every}s in {options.timezone}."
     )
+
+
+def _periods(chunks: Chunks, period: str) -> Any:
+    return pd.concat([chunk["time"] for chunk in chunks]).dt.tz_localize(None).dt.to_period(period)

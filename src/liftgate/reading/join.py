@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pandas.api.types import union_categoricals
 
 from liftgate.reading.ids import comparable
-from liftgate.reading.load import Loaded
+from liftgate.reading.loaded import Loaded
 from liftgate.reading.roles import kind_of
 from liftgate.reading.validate import blame, spans
 from liftgate.schemas.options import Options

@@ -1,115 +1,54 @@
 """Reading just the needed columns of a source into compact chunks."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache, partial
-from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from liftgate.errors import InputError, located
-from liftgate.reading.arrays import open_arrays
-from liftgate.reading.class_scores import class_columns
-from liftgate.reading.classes import Classes, collect_classes
-from liftgate.reading.columns import Wanted, require_model, same_columns, wanted_columns
+from liftgate.reading.columns import Wanted, same_columns, wanted_columns
 from liftgate.reading.files import open_file, sha256
+from liftgate.reading.loaded import Loaded, load_confusion, load_tables
 from liftgate.reading.numbers import NumberStyle
 from liftgate.reading.parts import Part, read_part
 from liftgate.reading.placeholders import dated_paths, names_window, run_dates
 from liftgate.reading.problems import Problems
-from liftgate.reading.roles import CLASS_ROLES, kind_of
 from liftgate.reading.sources import STDIN, File, find_files
 from liftgate.reading.table import Table
-from liftgate.schemas.declare import flag
-from liftgate.schemas.options import Columns, Settings, TableOptions
+from liftgate.schemas.options import Settings
 from liftgate.schemas.result import Origin
+from liftgate.statistics.pieces import Pieces
 from liftgate.text import listing, printable, quoted, redacted
 
 
-@dataclass(frozen=True, repr=False)
-class Loaded:
-    origin: Origin
+class ReadFiles(NamedTuple):
     parts: list[Part]
-    labels: "Loaded | None" = None
-    champion: "Loaded | None" = None
-    """These two, where they came apart from the predictions."""
-
-    @property
-    def chunks(self) -> list[pd.DataFrame]:
-        return [chunk for part in self.parts for chunk in part.chunks]
-
-    @property
-    def tables(self) -> list["Loaded"]:
-        return [table for table in (self, self.labels, self.champion) if table]
+    digests: list[str]
+    """One for each file, of which there may be several parts."""
+    elsewhere: Pieces[Loaded] | None = None
 
 
-def classes_of(loaded: Loaded, options: TableOptions) -> dict[str, Classes]:
-    parts = [part for table in loaded.tables for part in table.parts]
-    return {
-        role: collect_classes(chain(*(p.spellings.get(role, ()) for p in parts)), options)
-        for role in CLASS_ROLES
-    }
+FileReader = Callable[[list[File], Wanted, Settings], ReadFiles]
 
 
-def load_tables(readers: Mapping[str, Callable[[Wanted], Loaded]], options: TableOptions) -> Loaded:
-    """Read the "predictions", and any "labels" and "champion". Each reader gives the columns that it is asked for."""
-    wanted = wanted_columns(options, readers.keys() - {"predictions"})
-    tables = {side: readers[side](roles) for side, roles in wanted.items()}
-    loaded = replace(tables.pop("predictions"), **tables)  # type: ignore[arg-type]
-    first = loaded.parts[0]
-    if "score" not in first.columns and options.score != "":
-        # Which columns hold the classes' scores shows only once the classes are known, so they take a second read.
-        with located(loaded.origin.source):
-            by_class = class_columns(
-                first.header,
-                (name for role, name in first.columns.items() if kind_of(role) != "number"),
-                classes_of(loaded, options)["label"],
-                options.score,
-            )
-        if by_class:
-            again = readers["predictions"](
-                wanted["predictions"] | {f"score:{key}": name for key, name in by_class.items()}
-            )
-            loaded = replace(loaded, origin=again.origin, parts=again.parts)
-    for table, score in ((loaded, "score"), (loaded.champion, "champion_score")):
-        if table:
-            with located(table.origin.source):
-                require_model(table.parts[0].columns, table.parts[0].header, score)
-    return loaded
+def _read_files(files: list[File], wanted: Wanted, settings: Settings) -> ReadFiles:
+    parts, digests = [], []
+    with ThreadPoolExecutor(1) as pool:
+        for file in files:
+            with _file(file, wanted, settings) as (table, path):
+                digest = pool.submit(sha256, path)
+                parts.append(read_part(table, file.name, wanted, settings))
+                digests.append(digest.result())
+    return ReadFiles(parts, digests)
 
 
-def in_memory(table: Table, name: str, options: TableOptions) -> Callable[[Wanted], Loaded]:
-    def read(wanted: Wanted) -> Loaded:
-        with located(name):
-            return Loaded(Origin(source=name), [read_part(table, name, wanted, options)])
-
-    return read
-
-
-def load_confusion(cells: dict[str, int], options: TableOptions) -> Loaded:
-    """A confusion matrix is four rows, each with a count."""
-    rows = {
-        "label": [1, 1, 0, 0],
-        "prediction": [1, 0, 1, 0],
-        "count": [cells[c] for c in ("tp", "fn", "fp", "tn")],
-    }
-    if others := [
-        name for name in ("positive", *Columns.model_fields) if name != "confusion" and getattr(options, name)
-    ]:
-        raise InputError(
-            f"--confusion is the whole input, so {flag(others[0])} has nothing to apply to. Remove it."
-        )
-    plain = options.model_copy(update={"count": "count"})
-    return load_tables({"predictions": in_memory(open_arrays(rows), "a confusion matrix", plain)}, plain)
-
-
-def load(settings: Settings) -> Loaded:
+def load(settings: Settings, read_files: FileReader = _read_files) -> Loaded:
     if settings.confusion:
         if settings.source or settings.labels or settings.champion:
             raise InputError("--confusion takes the place of a file. Give one or the other.")
@@ -118,7 +57,13 @@ def load(settings: Settings) -> Loaded:
     with ExitStack() as stack:
         readers = {
             side: partial(
-                _load, source, query, cache(partial(_files, source, dates, settings, stack)), settings, dates
+                _load,
+                source,
+                query,
+                cache(partial(_files, source, dates, settings, stack)),
+                read_files,
+                settings,
+                dates,
             )
             for side, (source, query) in _sides(settings).items()
         }
@@ -164,6 +109,7 @@ def _load(
     source: str,
     query: str | None,
     files: Callable[[], list[File]],
+    read_files: FileReader,
     settings: Settings,
     dates: dict[str, date],
     wanted: Wanted,
@@ -171,14 +117,9 @@ def _load(
     if query:
         with _query(source, query, settings, dates) as (table, origin):
             return Loaded(origin, [read_part(table, redacted(source), wanted, settings)])
-    parts, digests = [], []
-    with ThreadPoolExecutor(1) as pool:
-        for file in files():
-            with _file(file, wanted, settings) as (table, path):
-                digest = pool.submit(sha256, path)
-                parts.append(read_part(table, file.name, wanted, settings))
-                digests.append(digest.result())
-    _refuse_unlike_or_copied(parts, digests)
+    parts, digests, elsewhere = read_files(files(), wanted, settings)
+    _refuse_unlike(parts)
+    _refuse_copies(parts, digests)
     paths = dated_paths(source, dates)
     shown = (
         "standard input"
@@ -186,7 +127,9 @@ def _load(
         else " to ".join(map(redacted, dict.fromkeys([paths[0], paths[-1]])))
     )
     whole = digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
-    return Loaded(Origin(source=printable(shown), sha256=whole, parts=len(parts)), parts)
+    return Loaded(
+        Origin(source=printable(shown), sha256=whole, parts=len(digests)), parts, elsewhere=elsewhere
+    )
 
 
 def _files(source: str, dates: dict[str, date], settings: Settings, stack: ExitStack) -> list[File]:
@@ -224,17 +167,25 @@ def _query(
             yield table, origin
 
 
-def _refuse_unlike_or_copied(parts: list[Part], digests: list[str]) -> None:
-    first_with: dict[str, Part] = {}
-    for part, digest in zip(parts, digests, strict=True):
-        with located(part.problems.where):
-            if not same_columns(part.columns, parts[0].columns):
+def _refuse_unlike(parts: list[Part]) -> None:
+    for part in parts:
+        if not same_columns(part.columns, parts[0].columns):
+            with located(part.problems.where):
                 raise InputError(
                     f"it has {listing(part.columns.values())}, but the first part has "
                     f"{listing(parts[0].columns.values())}. Give every part the same columns."
                 )
-            # Very small parts can be alike by chance.
-            if first_with.setdefault(digest, part) is not part and sum(map(len, part.chunks)) >= 5:
+
+
+def _refuse_copies(parts: list[Part], digests: list[str]) -> None:
+    first_with: dict[str, Part] = {}
+    is_cut = {part.problems.where for part in parts if part.problems.skipped}
+    for part, digest in zip((part for part in parts if not part.problems.skipped), digests, strict=True):
+        # Very small parts can be alike by chance.
+        if first_with.setdefault(digest, part) is not part and (
+            part.rows >= 5 or part.problems.where in is_cut
+        ):
+            with located(part.problems.where):
                 raise InputError(
                     f"it is a copy of {quoted(first_with[digest].problems.where, 200)}, and its rows would count "
                     "twice. Remove one of them."

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from liftgate.errors import InputError
 from liftgate.schemas.labels import MISSING_WORDS
-from liftgate.statistics.tally import Floats
+from liftgate.statistics.arrays import Floats
 from liftgate.text import quoted
 
 _OTHER_MARK = {".": ",", ",": "."}

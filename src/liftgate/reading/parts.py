@@ -12,7 +12,7 @@ from liftgate.reading.ids import to_ids
 from liftgate.reading.numbers import NumberStyle, to_scores
 from liftgate.reading.problems import Problems
 from liftgate.reading.roles import CLASS_ROLES, kind_of
-from liftgate.reading.table import Table
+from liftgate.reading.table import Chunks, Table
 from liftgate.schemas.options import Columns
 
 _progress = logging.getLogger("liftgate.progress")
@@ -23,7 +23,8 @@ class Part:
     """One table, read but not yet validated."""
 
     columns: dict[str, str]
-    chunks: list[pd.DataFrame]
+    chunks: Chunks
+    rows: int
     spellings: dict[str, list[str]]
     problems: Problems
     unreadable: dict[str, str]
@@ -31,7 +32,8 @@ class Part:
     header: list[str]
 
 
-def read_part(table: Table, where: str, wanted: Wanted, options: Columns) -> Part:
+def read_part(table: Table, where: str, wanted: Wanted, options: Columns, skipped: int = 0) -> Part:
+    """`skipped` is how many of the file's lines or rows are in earlier parts."""
     places = find_columns(table.header, wanted)
     columns = {role: table.header[place] for role, place in places.items()}
     # A column in two roles is read once, in the form that loses least.
@@ -39,7 +41,7 @@ def read_part(table: Table, where: str, wanted: Wanted, options: Columns) -> Par
         place: role for role, place in sorted(places.items(), key=lambda item: kind_of(item[0]) != "number")
     }
     to_read = {role: place for role, place in places.items() if readers[place] == role}
-    style, problems = NumberStyle(options.decimal), Problems(where, table.unit)
+    style, problems = NumberStyle(options.decimal), Problems(where, table.unit, skipped)
     spellings: dict[str, dict[str, None]] = {role: {} for role in CLASS_ROLES if role in places}
     unreadable: dict[str, str] = {}
     chunks, rows = [], 0
@@ -62,5 +64,5 @@ def read_part(table: Table, where: str, wanted: Wanted, options: Columns) -> Par
         rows += len(frame)
         _progress.info("Reading: %s rows", f"{rows:,}")
     return Part(
-        columns, chunks, {r: list(s) for r, s in spellings.items()}, problems, unreadable, table.header
+        columns, chunks, rows, {r: list(s) for r, s in spellings.items()}, problems, unreadable, table.header
     )

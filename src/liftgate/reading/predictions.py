@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass, field, replace
 
-import pandas as pd
-
 from liftgate.errors import InputError, located
 from liftgate.reading import samples
-from liftgate.reading.classes import Classes, positive_label, refuse_header, refuse_ids, rows_of
+from liftgate.reading.classes import Classes, positive_label, refuse_header, refuse_ids
 from liftgate.reading.groups import Grouping, groupings
-from liftgate.reading.load import Loaded, classes_of
+from liftgate.reading.loaded import Loaded, classes_of
+from liftgate.reading.many_classes import Together, class_samples, flagged_where_highest
 from liftgate.reading.roles import named
 from liftgate.reading.rows import valid_rows
+from liftgate.reading.table import Chunks
 from liftgate.schemas.declare import flag
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import Provenance
-from liftgate.statistics.sample import Places, Sample, whole
+from liftgate.statistics.pieces import Pieces
+from liftgate.statistics.sample import Sample
 from liftgate.text import listing, quoted
 
 _ONE_CLASS_ONLY = (
@@ -32,13 +33,12 @@ _ONE_CLASS_ONLY = (
 class Predictions:
     """Rows ready to be judged."""
 
-    samples: dict[str, Sample]
+    samples: dict[str, Pieces[Sample]]
     """The positive class against the rest, or with many classes each of them, by name."""
     provenance: Provenance
-    codes: tuple[Places, Places] | None = None
-    """With many classes, each row's true and predicted place among them."""
-    champion: Sample | None = None
-    candidates: dict[str, Sample] = field(default_factory=dict)
+    together: Together | None = None
+    champion: Pieces[Sample] | None = None
+    candidates: dict[str, Pieces[Sample]] = field(default_factory=dict)
     slices: dict[str, Grouping] = field(default_factory=dict)
     classes: list[str] = field(default_factory=list)
     coverage: float | None = None
@@ -48,12 +48,12 @@ class Predictions:
 def validate(loaded: Loaded, options: TableOptions) -> Predictions:
     classes = classes_of(loaded, options)
     rows = valid_rows(loaded, classes, options)
-    chunks, provenance = rows.chunks, rows.provenance
+    chunks, provenance = rows.judged, rows.provenance
     columns, labels, labelled = provenance.columns, classes["label"], loaded.labels or loaded
     has_many = options.positive is None and max(len(labels), len(named(columns, "score"))) > 2
     with located(labelled.origin.source):
         refuse_header(classes, columns)
-        refuse_ids(labels, sum(map(len, labelled.chunks)), columns["label"])
+        refuse_ids(labels, labelled.rows, columns["label"])
         # One score cannot serve many classes, so this asks which class it is for.
         key = (
             None
@@ -67,19 +67,18 @@ def validate(loaded: Loaded, options: TableOptions) -> Predictions:
             if key is None
             else _one(chunks, provenance, classes, key, options)
         )
-
-        def column(role: str) -> "pd.Series[str]":
-            return pd.concat([chunk[role] for chunk in rows.read], ignore_index=True)
-
         # From all the rows, so that a slice whose rows are all left out is still known.
-        by = {name: column(role) for name, role in named(columns, "slice").items()}
-        slices = groupings(by, column("time") if options.every else None, options)
-    read = sum(map(len, loaded.chunks))
+        slices = groupings(rows.read, columns, options)
+    if not (slices or found.champion or found.candidates or "cluster" in columns or loaded.elsewhere):
+        only_ranked = {
+            name: one.map(lambda s: replace(s, is_only_ranked=True)) for name, one in found.samples.items()
+        }
+        found = replace(found, samples=only_ranked)
     return replace(
         found,
-        slices={name: replace(group, codes=group.codes[whole(rows.kept)]) for name, group in slices.items()},
+        slices={name: replace(group, codes=rows.of_judged(group.codes)) for name, group in slices.items()},
         classes=sorted(labels.values()),
-        coverage=1 - provenance.rows_unlabelled / read if options.allow_unlabelled else None,
+        coverage=1 - provenance.rows_unlabelled / loaded.rows if options.allow_unlabelled else None,
         notes=[
             *rows.notes,
             *found.notes,
@@ -89,26 +88,22 @@ def validate(loaded: Loaded, options: TableOptions) -> Predictions:
 
 
 def _one(
-    chunks: samples.Chunks,
+    chunks: Pieces[Chunks],
     provenance: Provenance,
     classes: dict[str, Classes],
     key: str,
     options: TableOptions,
 ) -> Predictions:
     columns, labels = provenance.columns, classes["label"]
-    like = Sample([rows_of(chunk["label"], key) for chunk in chunks], None, None, samples.design_of(chunks))
+    like = chunks.map(samples.labels_of, key, samples.weight_scale(chunks, columns))
 
-    def sample(score: str, prediction: str = "") -> Sample:
+    def sample(score: str, prediction: str = "") -> Pieces[Sample]:
         return samples.binary_sample(chunks, (score, prediction), columns, classes, key, like, options)
 
     by_class = named(columns, "score")
     model = sample(by_class.get(key, "score"), "prediction")
-    if model.flagged is None and len(by_class) > 2:
-        keys = sorted(by_class)
-        is_top = samples.highest(samples.class_scores(chunks, columns, keys, options) or []) == keys.index(
-            key
-        )
-        model = Sample([model.is_positive], model.score and [whole(model.score)], [is_top], model.design)
+    if "prediction" not in columns and len(by_class) > 2:
+        model = flagged_where_highest(model, chunks, columns, key, options)
     has_champion = columns.keys() & {"champion_score", "champion_prediction"}
     others = sorted(text for other, text in labels.items() if other != key)
     rest = listing(others) if len(others) < 10 else f"{len(others):,} other classes"
@@ -123,7 +118,7 @@ def _one(
 
 
 def _many(
-    chunks: samples.Chunks, provenance: Provenance, classes: dict[str, Classes], options: TableOptions
+    chunks: Pieces[Chunks], provenance: Provenance, classes: dict[str, Classes], options: TableOptions
 ) -> Predictions:
     columns = provenance.columns
     given = [flag(name) for name in _ONE_CLASS_ONLY if _is_given(options, name)]
@@ -132,20 +127,8 @@ def _many(
         raise InputError(
             f"{given[0]} applies to one class against the rest. Pick it with --positive.", option="positive"
         )
-    every = samples.every_class(columns, classes)
-    keys = list(every)
-    scores = samples.class_scores(chunks, columns, keys, options)
-    truth, design = samples.class_codes(chunks, "label", keys), samples.design_of(chunks)
-    guess = (
-        samples.class_codes(chunks, "prediction", keys)
-        if "prediction" in columns
-        else samples.highest(scores or [])
-    )
-    found = {
-        name: Sample([truth == place], scores and [scores[place]], [guess == place], design)
-        for place, name in enumerate(every.values())
-    }
-    return Predictions(found, provenance, codes=(truth, guess))
+    found, together = class_samples(chunks, columns, classes, samples.weight_scale(chunks, columns), options)
+    return Predictions(found, provenance, together)
 
 
 def _require_columns(columns: dict[str, str], options: TableOptions) -> None:

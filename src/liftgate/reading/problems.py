@@ -25,6 +25,8 @@ class Problems:
 
     where: str
     unit: str
+    skipped: int = 0
+    """The lines or rows of the same file that are in earlier tables."""
     faults: dict[str, _Fault] = field(default_factory=dict)
 
     def add(
@@ -33,11 +35,23 @@ class Problems:
         """Add to a fault. One with no rows is a fault of the table as a whole."""
         fault = self.faults.setdefault(finding, _Fault(remedy, sample))
         fault.rows += rows
-        fault.places += map(int, islice(places, _PLACES_SHOWN - len(fault.places)))
+        fault.places += (
+            int(place) + self.skipped for place in islice(places, _PLACES_SHOWN - len(fault.places))
+        )
+
+
+def _by_file(tables: Iterable[Problems]) -> list[Problems]:
+    files: list[Problems] = []
+    for table in tables:
+        if not table.skipped:
+            files.append(Problems(table.where, table.unit))
+        for finding, fault in table.faults.items():
+            files[-1].add(finding, fault.remedy, fault.rows, fault.places, fault.sample)
+    return files
 
 
 def raise_problems(tables: Iterable[Problems]) -> None:
-    found = [(table, finding, fault) for table in tables for finding, fault in table.faults.items()]
+    found = [(table, finding, fault) for table in _by_file(tables) for finding, fault in table.faults.items()]
     if not found:
         return
     shown = found[:_FAULTS_SHOWN]

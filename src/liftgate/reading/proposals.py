@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from liftgate.reading.columns import has_usual_name
-from liftgate.reading.load import Loaded, peek
+from liftgate.reading.load import peek
+from liftgate.reading.loaded import Loaded
 from liftgate.reading.numbers import NumberStyle, to_scores
 from liftgate.schemas.labels import class_key, spelling
 from liftgate.schemas.options import Settings

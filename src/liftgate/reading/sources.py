@@ -26,11 +26,51 @@ _NOT_PLAIN = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class File:
     name: str
-    local: Callable[[], AbstractContextManager[Path]]
-    """Gives a path on this machine from which the file can be read more than once."""
+    path: str
+    storage: Any = None
+    """The fsspec file system, for a file that is not on this machine."""
+    protocol: str = "file"
+
+    @contextmanager
+    def local(self) -> Iterator[Path]:
+        """A path on this machine from which the file can be read more than once."""
+
+        def download(to: Path) -> None:
+            with _storage_errors(self.protocol):
+                self.storage.get_file(self.path, str(to))
+
+        with _temporary(download) if self.storage else nullcontext(Path(self.path)) as path:
+            yield path
+
+    @contextmanager
+    def opened(self) -> Iterator[IO[bytes]]:
+        """The file where it is, for reading a part of it."""
+        with (
+            _storage_errors(self.protocol),
+            (self.storage.open if self.storage else open)(self.path, "rb") as stream,
+        ):
+            yield stream
+
+    def version(self) -> str:
+        """Something that changes when the file does."""
+        with _storage_errors(self.protocol):
+            if self.storage:
+                self.storage.invalidate_cache(self.path)
+                about = self.storage.info(self.path)
+                return str([about.get(key) for key in ("size", "ETag", "etag", "mtime")])
+            if not Path(self.path).exists():
+                raise InputError(
+                    f"a Dask worker cannot see {self.path}. Use storage that every worker shares."
+                )
+            status = Path(self.path).stat()
+            return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def _on_disk(name: str, path: Path | str) -> File:
+    return File(name, str(Path(path).absolute()))
 
 
 def find_files(source: str, out: Path, stack: ExitStack) -> list[File]:
@@ -42,19 +82,16 @@ def find_files(source: str, out: Path, stack: ExitStack) -> list[File]:
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("nothing is piped in. Pipe the predictions to the command, or name a file.")
         return [
-            File(
-                "standard input",
-                partial(_in_place, stack.enter_context(_copied(lambda: nullcontext(sys.stdin.buffer)))),
-            )
+            _on_disk("standard input", stack.enter_context(_copied(lambda: nullcontext(sys.stdin.buffer))))
         ]
     address = with_environment(source)
     if "://" in address:
         return _remote_files(source, address)
     path = Path(address).expanduser()
     if path.is_file():
-        return [File(source, partial(_in_place, path))]
+        return [_on_disk(source, path)]
     if path.exists() and not path.is_dir():
-        return [File(source, partial(_in_place, stack.enter_context(_copied(lambda: path.open("rb")))))]
+        return [_on_disk(source, stack.enter_context(_copied(lambda: path.open("rb"))))]
     if not path.exists() and not glob.has_magic(address):
         raise InputError("there is no such file. Check the path.")
     # The standard library, unlike fsspec, follows links to folders as the shell does.
@@ -67,7 +104,7 @@ def find_files(source: str, out: Path, stack: ExitStack) -> list[File]:
     }
     files = _data_files(found, path.as_posix(), is_pattern=not path.is_dir())
     files = [name for name in files if not _is_report(Path(name).resolve(), out.resolve())]
-    return [File(_shown(source, name, files), partial(_in_place, Path(name))) for name in _one_kind(files)]
+    return [_on_disk(_shown(source, name, files), name) for name in _one_kind(files)]
 
 
 def _remote_files(source: str, address: str) -> list[File]:
@@ -76,16 +113,8 @@ def _remote_files(source: str, address: str) -> list[File]:
         storage, path = _filesystem(address)
         is_one = protocol.startswith("http") or storage.isfile(path)
         files = [path] if is_one else _one_kind(_remote_parts(storage, path))
-
-    def download(name: str, to: Path) -> None:
-        with _storage_errors(protocol):
-            storage.get_file(name, str(to))
-
     return [
-        File(
-            redacted(source) if is_one else _shown(source, name, files),
-            partial(_temporary, partial(download, name)),
-        )
+        File(redacted(source) if is_one else _shown(source, name, files), name, storage, protocol)
         for name in files
     ]
 
@@ -166,10 +195,6 @@ def _storage_errors(protocol: str) -> Iterator[None]:
 def _unreachable(error: BaseException) -> RunError:
     message = f"the storage cannot be read ({type(error).__name__}). Check its address and the credentials."
     return RunError(message, str(error))
-
-
-def _in_place(path: Path) -> AbstractContextManager[Path]:
-    return nullcontext(path)
 
 
 @contextmanager

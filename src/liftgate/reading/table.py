@@ -10,6 +10,7 @@ from liftgate.reading.numbers import NumberStyle
 from liftgate.reading.problems import Problems
 
 CHUNK_ROWS = 1 << 20
+Chunks = list[pd.DataFrame]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Holding loaded rows to the Pandera schemas, and recording each fault against its file and line."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -13,33 +14,35 @@ from pandera.errors import SchemaErrors
 from liftgate.errors import located
 from liftgate.reading.classes import Classes
 from liftgate.reading.ids import comparable
-from liftgate.reading.load import Loaded
+from liftgate.reading.loaded import Loaded
 from liftgate.reading.parts import Part
 from liftgate.reading.roles import NEVER_DROPS, base_of
 from liftgate.reading.times import to_times
 from liftgate.schemas import predictions as schemas
 from liftgate.schemas.labels import MISSING_WORDS, class_key
 from liftgate.schemas.options import TableOptions
-from liftgate.statistics.tally import Mask
+from liftgate.statistics.arrays import Mask
 from liftgate.text import quoted
 
 
 def checked(loaded: Loaded, classes: dict[str, Classes], options: TableOptions) -> Loaded:
-    """The table with its times parsed and every missing value null. Its faults are added to its parts' problems."""
+    """The table with its times parsed and every missing value null. Its faults are among its parts' problems."""
     parts = [
-        replace(part, chunks=[_with_nulls(chunk, classes) for chunk in part.chunks]) for part in loaded.parts
+        replace(
+            part,
+            chunks=[_with_nulls(chunk, classes) for chunk in part.chunks],
+            problems=deepcopy(part.problems),
+        )
+        for part in loaded.parts
     ]
     table = replace(loaded, parts=parts)
     roles = {role: role for role in parts[0].columns}
     if not table.chunks:
         return table
-    whole = {}
-    if "id" in roles:
-        [whole["id"]] = comparable([chunk["id"] for chunk in table.chunks])
     if "time" in roles:
-        whole["time"] = _parse_times(table, options)
+        times = _parse_times(table, options)
         table = replace(
-            table, parts=[replace(part, chunks=chunks) for part, chunks in _with_times(table, whole["time"])]
+            table, parts=[replace(part, chunks=chunks) for part, chunks in _with_times(table, times)]
         )
 
     droppable = {role for role in roles if base_of(role) not in NEVER_DROPS}
@@ -58,15 +61,10 @@ def checked(loaded: Loaded, classes: dict[str, Classes], options: TableOptions) 
         for chunk in part.chunks:
             for role, check, holds in faults(schema, chunk):
                 _report(part, chunk, role, check, ~holds)
-    if whole:
-        schema = schemas.schema_of({role: role for role in whole}, schemas.table_checks(options))
-        for role, check, holds in faults(schema, pd.DataFrame(whole, copy=False)):
-            if holds.ndim:
-                blame(table, ~holds, role, str(check.name), str(check.description))
-            else:
-                parts[0].problems.add(
-                    f"{quoted(parts[0].columns[role])} {check.name}", str(check.description)
-                )
+    if "id" in roles:
+        ids = pd.DataFrame({"id": comparable([chunk["id"] for chunk in table.chunks])[0]}, copy=False)
+        for role, check, holds in faults(schemas.schema_of({"id": "id"}, schemas.id_checks()), ids):
+            blame(table, ~holds, role, str(check.name), str(check.description))
     return table
 
 

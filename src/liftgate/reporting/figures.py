@@ -37,7 +37,10 @@ def _draw(mark: Mark, axes: Axes) -> None:
 def _plot(chart: Chart, axes: Axes, type_size: float) -> None:
     for mark in chart.marks:
         _draw(mark, axes)
-    for axis, end, label in ((axes.xaxis, chart.right, chart.x_label), (axes.yaxis, chart.top, chart.y_label)):
+    for axis, end, label in (
+        (axes.xaxis, chart.right, chart.x_label),
+        (axes.yaxis, chart.top, chart.y_label),
+    ):
         ticks = [end * step / 4 for step in range(5)]
         axis.set_ticks(ticks, [f"{tick:.0%}" for tick in ticks])
         axis.set_label_text(label, color=COLOURS["muted"], size=type_size + 1)

@@ -6,10 +6,12 @@ import numpy as np
 
 from liftgate.schemas.options import Options
 from liftgate.schemas.result import Bin, Calibration, CutoffRow, Estimate, Production, ScoreSketch
+from liftgate.statistics.arrays import Floats
 from liftgate.statistics.assess import Assessed
+from liftgate.statistics.counts import Counts
 from liftgate.statistics.intervals import clopper_pearson
 from liftgate.statistics.metrics import METRICS, measure
-from liftgate.statistics.tally import Counts, Ranking, count_along, count_at
+from liftgate.statistics.ranking import Band, Ranking
 
 _SHARES_FLAGGED = np.array([0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75])
 _BINS = 10
@@ -18,16 +20,20 @@ _BINS = 10
 def cutoff_table(model: Assessed, ranking: Ranking, options: Options) -> list[CutoffRow]:
     """Cutoffs near round shares of rows, with the gate's own among them."""
     from_top = np.geomspace(1e-5, 1, 400)
-    marks = np.unique(
-        np.concatenate(
-            [s[((1 - from_top) * (len(s) - 1)).round().astype(int)] for s in ranking.sides if len(s)]
-        )
-    )
-    shares = count_along(ranking, marks).flagged / ranking.rows
+    marks = ranking.scores_at([((1 - from_top) * (size - 1)).round().astype(int) for size in ranking.sizes])
+    along = ranking.count_along(marks)
+    # Rounded, so that weights summed in another order choose the same marks.
+    shares = (along.flagged / ranking.rows).round(12)
     own = model.evidence.counts.flagged / ranking.rows
     others = _SHARES_FLAGGED[np.abs(_SHARES_FLAGGED - own) > 0.05 * own]
-    chosen = {float(marks[np.abs(shares - wanted).argmin()]) for wanted in others}
-    tables: dict[Counts, float | None] = {count_at(ranking, cutoff): cutoff for cutoff in chosen}
+    chosen = {int(np.abs(shares - wanted).argmin()) for wanted in others}
+    tables: dict[Counts, float | None] = {
+        table: float(marks[place])
+        for place in chosen
+        if not np.allclose(
+            table := Counts(*(cell[place].item() for cell in along)), model.evidence.counts, 1e-12, 0
+        )
+    }
     tables[model.evidence.counts] = model.cutoff
 
     def row(counts: Counts, cutoff: float | None) -> CutoffRow:
@@ -53,19 +59,24 @@ def calibration(model: Assessed, ranking: Ranking, outline: ScoreSketch) -> Cali
     tops = np.unique(
         np.take(outline.scores, np.searchsorted(outline.shares, np.arange(1, _BINS + 1) / _BINS), mode="clip")
     )
-    masses, sums = [], np.zeros(len(tops))
-    for side, scores in enumerate(ranking.sides):
-        ends = np.searchsorted(scores, tops.astype(scores.dtype), side="right")
-        masses.append(np.diff(ranking.mass_under(side, ends), prepend=0))
-        weighted = scores if ranking.weights is None else scores * ranking.weights[side]
-        sums += [part.sum(dtype=float) for part in np.split(weighted, ends[:-1])]
     evidence, bins = model.evidence, []
-    for positives, negatives, total in zip(*masses, sums, strict=True):
+    for positives, negatives, total in np.sum(ranking.bands.each(_bin_sums, tops), axis=0).T:
         rows, worth = positives + negatives, min(evidence.worth)
         low, high = clopper_pearson(positives * worth, rows * worth, evidence.tail)
         bins.append(Bin(rows=rows, score=total / rows, observed=positives / rows, low=low, high=high))
     prior = {name: model.estimate(name).no_skill for name in evidence.losses}
     return Calibration(bins=bins, prior=prior)
+
+
+def _bin_sums(band: Band, tops: Floats) -> Floats:
+    """Each bin's positives, its negatives, and the sum of its scores."""
+    sums = np.zeros((3, len(tops)))
+    for side, scores in enumerate(band.sides):
+        ends = scores.searchsorted(tops.astype(scores.dtype), "right")
+        sums[side] = np.diff(band.mass_under(side, ends), prepend=0)
+        weighted = scores if band.weights is None else scores * band.weights[side][0]
+        sums[2] += [part.sum(dtype=float) for part in np.split(weighted, ends[:-1])]
+    return sums
 
 
 def in_production(lr_plus: Estimate, prevalence: float) -> Production:

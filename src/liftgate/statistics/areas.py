@@ -7,15 +7,13 @@ distribution, whose quantile is the end. With many rows the padding fades and th
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from liftgate.statistics.arrays import Floats, dot
 from liftgate.statistics.intervals import Interval, beta_quantile
-from liftgate.statistics.tally import Floats, Tally, dot
-
-_Steps = tuple[Floats, Floats, Floats]
-_BLOCK = 1 << 14  # Steps whose working arrays fit the cache together.
+from liftgate.statistics.tally import Steps, Tally
 
 
 def _padding(tally: Tally) -> tuple[float, float]:
@@ -25,31 +23,40 @@ def _padding(tally: Tally) -> tuple[float, float]:
     return 1 - prevalence * 2 / 3, 1 / 3 + prevalence * 2 / 3
 
 
-def roc_auc(tally: Tally) -> float:
-    """The chance that a positive outscores a negative, with a tie as half."""
-    outscored = dot(tally.found, tally.fp) - dot(tally.found, tally.tied) / 2
-    return 1 - outscored / (tally.positives * tally.negatives)
+def areas_of(tally: Tally) -> tuple[float, float]:
+    """ROC-AUC, with a tie as half, and average precision, with tied scores as one step.
+
+    A trapezoid under the PR curve would reward a constant score.
+    """
+    outscored, precision = map(math.fsum, zip(*tally.each(_area_sums), strict=True))
+    return 1 - outscored / (tally.positives * tally.negatives), precision / tally.positives
 
 
-def _placement_spreads(tally: Tally, area: float) -> tuple[float, float]:
+def _area_sums(steps: Steps) -> tuple[float, float]:
+    found, tp, fp, tied = steps[:4]
+    return dot(found, fp) - dot(found, tied) / 2, dot(found, tp / (tp + fp))
+
+
+def _placement_spreads(steps: Steps, positives: float, negatives: float, area: float) -> tuple[float, float]:
     """For each class, the squared distances from the area of its rows' shares of pairs won."""
-    above = tally.fp - tally.tied
-    of_positives = (1 - area) - (above + tally.tied / 2) / tally.negatives
-    between = above - np.concatenate([[0.0], tally.fp[:-1]])
-    of_between = (tally.tp - tally.found) / tally.positives - area
-    of_tied = of_between + tally.found / (2 * tally.positives)
-    below_all = (tally.negatives - tally.fp[-1]) * (1 - area) ** 2
+    found, tp, fp, tied = steps[:4]
+    above, reached = fp - tied, np.concatenate(([steps.top[1]], fp))
+    of_positives = (1 - area) - (above + tied / 2) / negatives
+    of_between = (tp - found) / positives - area
+    of_tied = of_between + found / (2 * positives)
+    below_all = (steps.bottom[1] - reached[-1]) * (steps.bottom[0] / positives - area) ** 2
     return (
-        dot(tally.found, of_positives, of_positives),
-        dot(between, of_between, of_between) + dot(tally.tied, of_tied, of_tied) + below_all,
+        dot(found, of_positives, of_positives),
+        dot(above - reached[:-1], of_between, of_between) + dot(tied, of_tied, of_tied) + below_all,
     )
 
 
-def roc_auc_spread(tally: Tally, tail: float) -> tuple[Interval, float | None]:
+def roc_auc_spread(tally: Tally, area: float, tail: float) -> tuple[Interval, float | None]:
     """The interval, and DeLong's standard error where each class has the two rows that it needs."""
-    area = roc_auc(tally)
     sizes = (tally.positives, tally.negatives)
-    spreads = _placement_spreads(tally, area)
+    spreads = [
+        max(math.fsum(side), 0) for side in zip(*tally.each(_placement_spreads, *sizes, area), strict=True)
+    ]
     pads = _padding(tally)
     kept = [size / (size + pad) for size, pad in zip(sizes, pads, strict=True)]
 
@@ -66,64 +73,81 @@ def roc_auc_spread(tally: Tally, tail: float) -> tuple[Interval, float | None]:
     return interval, math.sqrt(sum(s / (n * (n - 1)) for s, n in zip(spreads, sizes, strict=True)))
 
 
-def pr_auc(tally: Tally) -> float:
-    """Average precision, with tied scores as one step. A trapezoid would reward a constant score."""
-    return dot(tally.found, tally.tp / (tally.tp + tally.fp)) / tally.positives
-
-
 def pr_auc_interval(tally: Tally, prevalence: float, tail: float) -> Interval:
     """The interval at this prevalence, however many rows of each class the tally holds."""
     positive, negative = _padding(tally)
     sizes = tally.positives + positive, tally.negatives + negative
     # Padding must not shift the class balance, on which precision depends.
     weight = ((1 - prevalence) / sizes[1]) / (prevalence / sizes[0])
-
-    def steps(extra_tp: float, extra_fp: float, made_up: tuple[float, float, float]) -> Iterator[_Steps]:
-        """The tally in blocks from the bottom up, with the made-up positive's step at the end where it falls."""
-        for start in range(0, len(tally.tp), _BLOCK):
-            found, tp, fp = (
-                column[::-1][start : start + _BLOCK] for column in (tally.found, tally.tp, tally.fp)
-            )
-            block = [found, tp + extra_tp, fp + extra_fp]
-            if start == 0 and extra_fp:
-                block = [np.concatenate([[first], rest]) for first, rest in zip(made_up, block, strict=True)]
-            if start + _BLOCK >= len(tally.tp) and extra_tp:
-                block = [np.concatenate([rest, [last]]) for last, rest in zip(made_up, block, strict=True)]
-            yield block[0], block[1], block[2]
-
-    worst, best = steps(0, negative, (positive, *sizes)), steps(positive, 0, (positive, positive, 0))
+    with_bad_row, with_good_row = zip(*tally.each(_padded_sums, positive, negative, weight), strict=True)
+    made_up = np.array([(positive, *sizes), (positive, positive, 0)])[:, :, None]
+    last, first = (_precision_sums(found, tp, fp, weight) for found, tp, fp in made_up)
     return (
-        beta_quantile(*_precision_moments(worst, *sizes, weight), tail),
-        beta_quantile(*_precision_moments(best, *sizes, weight), 1 - tail),
+        beta_quantile(*_precision_moments([*with_bad_row, last], *sizes, weight), tail),
+        beta_quantile(*_precision_moments([first, *with_good_row], *sizes, weight), 1 - tail),
+    )
+
+
+class _Sums(NamedTuple):
+    """One stretch's part in average precision and its variance, as if no stretch lay below it."""
+
+    found: float
+    precision: float
+    of_positives: float
+    of_positives_squared: float
+    of_negatives: float
+    of_negatives_squared: float
+    gain: float
+    loss: float
+    """What the stretch adds to the values of all rows above it."""
+
+
+def _padded_sums(steps: Steps, positive: float, negative: float, weight: float) -> tuple[_Sums, _Sums]:
+    """The sums under a made-up negative, and under a made-up positive."""
+    found, tp, fp = steps.found[::-1], steps.tp[::-1], steps.fp[::-1]
+    return _precision_sums(found, tp, fp + negative, weight), _precision_sums(
+        found, tp + positive, fp, weight
+    )
+
+
+def _precision_sums(found: Floats, tp: Floats, fp: Floats, weight: float) -> _Sums:
+    """From how much one more row at each step would move the area. The steps run from the bottom up."""
+    if not len(found):
+        return _Sums(*[0.0] * 8)
+    flagged = tp + weight * fp
+    precision, share = tp / flagged, found / flagged
+    step_loss = share * precision
+    # A row counts in the precision of its own step and of every step below it.
+    gain, loss = share.cumsum(), step_loss.cumsum()
+    of_positive = gain - loss + precision
+    return _Sums(
+        found.sum(),
+        dot(found, precision),
+        dot(found, of_positive),
+        dot(found, of_positive, of_positive),
+        # The negatives' sums, taken by parts so that their running count is all that is needed.
+        dot(fp, step_loss),
+        dot(fp, step_loss, 2 * loss - step_loss),
+        gain[-1] - loss[-1],
+        loss[-1],
     )
 
 
 def _precision_moments(
-    from_bottom: Iterable[_Steps], positives: float, negatives: float, weight: float
+    stretches: list[_Sums], positives: float, negatives: float, weight: float
 ) -> tuple[float, float]:
-    """Average precision and its variance, from how much one more row at each step would move it."""
-    sums = np.zeros(5)
-    gain = loss = np.zeros(1)
-    for found, tp, fp in from_bottom:
-        flagged = tp + weight * fp
-        precision = tp / flagged
-        share = found / flagged
-        step_loss = share * precision
-        # A row counts in the precision of its own step and of every step below it.
-        gain = np.cumsum(share) + gain[-1]
-        loss = np.cumsum(step_loss) + loss[-1]
-        of_positive = gain - loss + precision
-        sums += (
-            dot(found, precision),
-            dot(found, of_positive),
-            dot(found, of_positive, of_positive),
-            # The negatives' sums, taken by parts so that their running count is all that is needed.
-            dot(fp, step_loss),
-            dot(fp, step_loss, 2 * loss - step_loss),
-        )
+    """Average precision and its variance."""
+    area = gain = loss = ours = ours_squared = theirs = theirs_squared = 0.0
+    for one in reversed(stretches):
+        area += one.precision
+        ours += one.of_positives + gain * one.found
+        ours_squared += one.of_positives_squared + gain * (2 * one.of_positives + gain * one.found)
+        theirs += one.of_negatives
+        theirs_squared += one.of_negatives_squared + 2 * loss * one.of_negatives
+        gain, loss = gain + one.gain, loss + one.loss
 
     def variance(total: float, squares: float, size: float) -> float:
         return (squares - total**2 / size) * size / (size + 1) / positives**2
 
-    of_positives, of_negatives = variance(sums[1], sums[2], positives), variance(sums[3], sums[4], negatives)
-    return sums[0] / positives, of_positives + weight**2 * of_negatives
+    of_negatives = weight**2 * variance(theirs, theirs_squared, negatives)
+    return area / positives, variance(ours, ours_squared, positives) + of_negatives

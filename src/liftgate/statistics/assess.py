@@ -2,32 +2,30 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from liftgate.schemas.options import Options
 from liftgate.schemas.result import Decisions, Estimate
-from liftgate.statistics.decisions import decide, has_two_values, score_range
+from liftgate.statistics.arrays import Mask
+from liftgate.statistics.counts import Counts
+from liftgate.statistics.decisions import decide
 from liftgate.statistics.effective import effective_sizes
 from liftgate.statistics.evidence import Evidence
 from liftgate.statistics.losses import probability_losses
 from liftgate.statistics.metrics import METRICS, measure
-from liftgate.statistics.sample import Places, Sample
-from liftgate.statistics.tally import (
-    Counts,
-    Mask,
-    Ranking,
-    count_at,
-    count_flags,
-    rank,
-    tally_decisions,
-    tally_scores,
-)
+from liftgate.statistics.pieces import Pieces
+from liftgate.statistics.ranking import Ranking, ranking_of
+from liftgate.statistics.sample import Census, Sample, census_of
+from liftgate.statistics.sorting import into_bands
+from liftgate.statistics.tally import tally_decisions, tally_scores
 
 
 @dataclass(frozen=True, repr=False)
 class Assessed:
-    sample: Sample
+    samples: Pieces[Sample]
+    census: Census
     ranking: Ranking | None
     decisions: Decisions
     cutoff: float | None
@@ -35,13 +33,13 @@ class Assessed:
     evidence: Evidence
     _measured: dict[str, Estimate] = field(default_factory=dict, init=False)
 
+    @property
+    def mark(self) -> Any:
+        return None if self.ranking is None or self.cutoff is None else self.ranking.mark(self.cutoff)
+
     @cached_property
     def flags(self) -> Mask:
-        scores = self.sample.scores
-        if self.cutoff is None or scores is None:
-            return np.asarray(self.sample.flags)
-        with np.errstate(over="ignore"):
-            return np.asarray(scores >= scores.dtype.type(self.cutoff))
+        return np.asarray(self.samples.only.flags_at(self.mark))
 
     def estimate(self, name: str, with_interval: bool = True) -> Estimate:
         if not with_interval:
@@ -50,57 +48,45 @@ class Assessed:
             self._measured[name] = measure(METRICS[name], self.evidence)
         return self._measured[name]
 
-    def within(self, places: Places) -> "Assessed":
-        """The same model on some of the rows, flagging at the same cutoff."""
-        sample = self.sample.take(places)
-        ranking = _rank(sample)
-        counts = _saved(sample) if ranking is None or self.cutoff is None else count_at(ranking, self.cutoff)
+    def on(self, samples: Pieces[Sample]) -> "Assessed":
+        """The same model on some of its rows, flagging at the same cutoff."""
+        census, ranking = _ranked(samples)
+        counts = census.saved if ranking is None or self.cutoff is None else ranking.count_at(self.cutoff)
         assert counts is not None
-        return _gather(
-            sample,
-            ranking,
-            counts,
-            self.decisions,
-            self.cutoff,
-            bool(self.evidence.losses),
-            self.evidence.confidence,
-        )
+        evidence = _evidence(ranking, counts, bool(self.evidence.losses), self.evidence.confidence)
+        return _allowing_for_design(Assessed(samples, census, ranking, self.decisions, self.cutoff, evidence))
 
 
-def assess(sample: Sample, options: Options) -> Assessed:
-    ranking = _rank(sample)
-    counts, decisions = decide(ranking, _saved(sample), options)
+def assess(samples: Pieces[Sample], options: Options) -> Assessed:
+    census, ranking = _ranked(samples)
+    counts, decisions = decide(ranking, census.saved, options)
     cutoff = decisions.cutoff and (-decisions.cutoff if options.lower_is_positive else decisions.cutoff)
     are_probabilities = False
-    if ranking and not (options.lower_is_positive or has_two_values(ranking)):
-        least, most = score_range(ranking)
-        are_probabilities = least >= 0 and most <= 1
-    return _gather(sample, ranking, counts, decisions, cutoff, are_probabilities, options.confidence)
+    if ranking and not options.lower_is_positive:
+        are_probabilities = ranking.least >= 0 and ranking.most <= 1 and not ranking.has_two_values
+    evidence = _evidence(ranking, counts, are_probabilities, options.confidence)
+    return _allowing_for_design(Assessed(samples, census, ranking, decisions, cutoff, evidence))
 
 
-def _rank(sample: Sample) -> Ranking | None:
-    return None if sample.score is None else rank(sample.positive, sample.score, sample.design.mass)
+def _ranked(samples: Pieces[Sample]) -> tuple[Census, Ranking | None]:
+    census = census_of(samples)
+    if not census.has_scores:
+        return census, None
+    bands = into_bands(samples.map(Sample.sorted), census.rows)
+    return census, ranking_of(bands, (census.positives, census.negatives))
 
 
-def _saved(sample: Sample) -> Counts | None:
-    return (
-        None if sample.flagged is None else count_flags(sample.positive, sample.flagged, sample.design.mass)
+def _evidence(
+    ranking: Ranking | None, counts: Counts, are_probabilities: bool, confidence: float
+) -> Evidence:
+    tally = tally_scores(ranking) if ranking else tally_decisions(counts)
+    return Evidence(
+        counts, tally, probability_losses(ranking) if ranking and are_probabilities else {}, confidence
     )
 
 
-def _gather(
-    sample: Sample,
-    ranking: Ranking | None,
-    counts: Counts,
-    decisions: Decisions,
-    cutoff: float | None,
-    are_probabilities: bool,
-    confidence: float,
-) -> Assessed:
-    tally = tally_scores(ranking) if ranking else tally_decisions(counts)
-    losses = probability_losses(ranking) if ranking and are_probabilities else {}
-    found = Assessed(sample, ranking, decisions, cutoff, Evidence(counts, tally, losses, confidence))
-    if sample.design.is_simple:
+def _allowing_for_design(found: Assessed) -> Assessed:
+    if not (found.census.is_weighted or found.census.is_clustered):
         return found
-    sizes = effective_sizes(sample, found.flags, counts, tally)
+    sizes = effective_sizes(found.samples, found.census, found.mark, found.evidence)
     return replace(found, evidence=replace(found.evidence, effective=sizes))

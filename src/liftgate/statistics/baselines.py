@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from liftgate.statistics.counts import Counts
 from liftgate.statistics.evidence import Evidence
 from liftgate.statistics.losses import guess_losses
 from liftgate.statistics.metrics import applicable, why_undefined
-from liftgate.statistics.tally import Counts, tally_decisions
+from liftgate.statistics.tally import tally_decisions
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from liftgate.schemas.result import Estimate, Rule, ScoreSketch, Status
 from liftgate.statistics.intervals import clopper_pearson
 from liftgate.statistics.metrics import METRICS
-from liftgate.statistics.tally import Ranking
+from liftgate.statistics.ranking import Ranking
 from liftgate.text import number, rough_percent
 
 # Neither moves with the share of positives, as lift does.
@@ -21,11 +21,9 @@ _LEAST_DISTANCE = 0.1
 
 def sketch(ranking: Ranking) -> ScoreSketch:
     """The scores' cumulative distribution, to within 2% of rows."""
-    sides = [scores for scores in (ranking.positives, ranking.negatives) if len(scores)]
-    marks = np.unique(np.concatenate([s[np.linspace(0, len(s) - 1, _MARKS + 1).astype(int)] for s in sides]))
-    at_most = sum(
-        ranking.mass_under(i, np.searchsorted(s, marks, side="right")) for i, s in enumerate(ranking.sides)
-    )
+    places = [np.linspace(0, size - 1, _MARKS + 1).astype(int) for size in ranking.sizes]
+    marks = np.union1d(ranking.scores_at(places), [ranking.least, ranking.most])
+    at_most = ranking.count_along(marks, "right").unflagged
     return ScoreSketch(scores=marks.tolist(), shares=np.round(at_most / ranking.rows, 6).tolist())
 
 

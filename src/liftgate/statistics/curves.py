@@ -3,10 +3,11 @@
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
 from liftgate.schemas.result import Curve
-from liftgate.statistics.tally import Counts, Floats, Tally
+from liftgate.statistics.arrays import Floats, Places
+from liftgate.statistics.counts import Counts
+from liftgate.statistics.tally import Steps, Tally
 from liftgate.text import rough_percent
 
 _MARKS = 90
@@ -28,30 +29,34 @@ def leading_curve(counts: Counts, pr_below: float) -> tuple[Literal["roc", "pr"]
     )
 
 
-def roc_curve(tally: Tally, area: float) -> Curve:
-    steps = _kept_steps(tally)
+def roc_curve(steps: Steps, area: float) -> Curve:
     # Each step is a corner and a rise, which slopes where positives and negatives tie.
-    fp = np.column_stack([tally.fp[steps] - tally.tied[steps], tally.fp[steps]]).ravel()
-    tp = np.column_stack([tally.tp[steps] - tally.found[steps], tally.tp[steps]]).ravel()
-    return _curve(np.r_[0, fp / tally.negatives, 1], np.r_[0, tp / tally.positives, 1], area)
+    fp = np.column_stack([steps.fp - steps.tied, steps.fp]).ravel()
+    tp = np.column_stack([steps.tp - steps.found, steps.tp]).ravel()
+    return _curve(np.r_[0, fp / steps.bottom[1], 1], np.r_[0, tp / steps.bottom[0], 1], area)
 
 
-def pr_curve(tally: Tally, area: float) -> Curve:
-    steps = _kept_steps(tally)
-    tp = tally.tp[steps]
+def pr_curve(steps: Steps, area: float) -> Curve:
     # A step's precision holds across all the recall that it adds, so the area drawn is average precision.
-    recall = np.column_stack([tp - tally.found[steps], tp]).ravel() / tally.positives
-    return _curve(recall, np.repeat(tp / (tp + tally.fp[steps]), 2), area)
+    recall = np.column_stack([steps.tp - steps.found, steps.tp]).ravel() / steps.bottom[0]
+    return _curve(recall, np.repeat(steps.tp / (steps.tp + steps.fp), 2), area)
 
 
-def _kept_steps(tally: Tally) -> NDArray[np.intp]:
+def thinned(tally: Tally) -> Steps:
     """The steps on both sides of even marks along each axis, so that no large jump is smoothed away."""
-    if len(tally.tp) <= 2 * _MARKS:
-        return np.arange(len(tally.tp))
-    marks = np.linspace(0, 1, _MARKS)
-    by_fp = np.searchsorted(tally.fp, marks * tally.negatives)
-    places = [np.searchsorted(tally.tp, marks * tally.positives), by_fp, by_fp - 1]
-    return np.unique(np.concatenate(places).clip(0, len(tally.tp) - 1))
+    # Just under each mark, so that a step which is on one stays on its side however its weights were rounded.
+    marks = np.linspace(0, 1 - 1e-12, _MARKS)
+    lengths, by_tp, by_fp = zip(
+        *tally.each(_steps_before, marks * tally.positives, marks * tally.negatives), strict=True
+    )
+    places = np.arange(min(sum(lengths), 2 * _MARKS))
+    if sum(lengths) > len(places):
+        places = np.unique(np.concatenate([sum(by_tp), sum(by_fp), sum(by_fp) - 1]).clip(0, sum(lengths) - 1))
+    return tally.take(places, np.array(lengths))
+
+
+def _steps_before(steps: Steps, tp: Floats, fp: Floats) -> tuple[int, Places, Places]:
+    return len(steps.tp), steps.tp.searchsorted(tp), steps.fp.searchsorted(fp)
 
 
 def _curve(x: Floats, y: Floats, area: float) -> Curve:

@@ -7,23 +7,15 @@ import numpy as np
 from liftgate.errors import InputError
 from liftgate.schemas.options import Options
 from liftgate.schemas.result import Decisions
-from liftgate.statistics.tally import Counts, Ranking, count_at
+from liftgate.statistics.arrays import Floats
+from liftgate.statistics.counts import Counts
+from liftgate.statistics.ranking import Band, Ranking
 from liftgate.text import rough_percent
 
 # Under this share, 0.5 flags almost nothing for a calibrated model. It is apart from the option that
 # picks the leading curve, so that a choice of picture cannot change a verdict.
 _RARE = 0.2
 ASSUMED = ("half", "as_many_as_positives")
-
-
-def score_range(ranking: Ranking) -> tuple[float, float]:
-    sides = [scores for scores in (ranking.positives, ranking.negatives) if len(scores)]
-    return min(float(scores[0]) for scores in sides), max(float(scores[-1]) for scores in sides)
-
-
-def has_two_values(ranking: Ranking) -> bool:
-    least, most = score_range(ranking)
-    return least < most and _just_above(ranking, least) == most
 
 
 def decide(ranking: Ranking | None, saved: Counts | None, options: Options) -> tuple[Counts, Decisions]:
@@ -39,7 +31,7 @@ def decide(ranking: Ranking | None, saved: Counts | None, options: Options) -> t
     shown = sign * cutoff + 0.0
     reason = f"Rows are flagged at a score of {shown:.6g} or {'less' if sign < 0 else 'more'}, {why}."
     decisions = Decisions.model_validate({"source": source, "cutoff": shown, "reason": reason})
-    return count_at(ranking, cutoff), decisions
+    return ranking.count_at(cutoff), decisions
 
 
 def _choose_cutoff(ranking: Ranking, options: Options, sign: int) -> tuple[str, float, str]:
@@ -48,8 +40,8 @@ def _choose_cutoff(ranking: Ranking, options: Options, sign: int) -> tuple[str, 
     if options.flag_rate is not None:
         why = f"the nearest that the scores come to flagging {rough_percent(options.flag_rate)} of rows"
         return "flag_rate", _cutoff_flagging(ranking, options.flag_rate * ranking.rows), why
-    least, most = score_range(ranking)
-    if has_two_values(ranking):
+    least, most = float(ranking.least), float(ranking.most)
+    if ranking.has_two_values:
         return "two_values", most, "one of the only two values that it takes"
     rarer = min(ranking.totals) / ranking.rows
     if rarer >= _RARE and 0 <= sign * least <= 1 and 0 <= sign * most <= 1:
@@ -63,22 +55,19 @@ def _cutoff_flagging(ranking: Ranking, wanted: float) -> float:
 
     Flagging nothing or everything says nothing about a model, so neither is chosen while there is a choice.
     """
-
-    def flagged(score: float) -> float:
-        return float(count_at(ranking, score).flagged)
-
-    least, most = score_range(ranking)
-    candidates = {most, _just_above(ranking, least)}
-    for scores in (ranking.positives, ranking.negatives):
-        first_within = bisect.bisect_left(scores, True, key=lambda score: flagged(score) <= wanted)
-        candidates.update(float(score) for score in scores[max(first_within - 1, 0) : first_within + 1])
-    return min(candidates - {least} or candidates, key=lambda score: (abs(flagged(score) - wanted), -score))
+    near = np.concatenate(ranking.bands.each(_scores_near, ranking.tops, wanted))
+    candidates = np.unique(np.append(near[near > ranking.least], [ranking.second_least, ranking.most]))[::-1]
+    misses = np.abs(ranking.count_along(candidates).flagged - wanted)
+    # Of two that are as near, the higher: weights that are rounded in another order must not choose otherwise.
+    return float(candidates[(misses <= misses.min() + 1e-13 * ranking.rows).argmax()])
 
 
-def _just_above(ranking: Ranking, score: float) -> float:
-    """The next higher score, or the same one if there is none."""
-    rests = (
-        scores[np.searchsorted(scores, scores.dtype.type(score), side="right") :]
-        for scores in (ranking.positives, ranking.negatives)
-    )
-    return min((float(rest[0]) for rest in rests if len(rest)), default=score)
+def _scores_near(band: Band, top: tuple[float, float], wanted: float) -> Floats:
+    """Each class's scores on both sides of the point at which `wanted` rows are flagged."""
+    near = []
+    for scores in band.sides:
+        place = bisect.bisect_left(
+            scores, True, key=lambda score: band.count_along(score).flagged <= wanted - sum(top)
+        )
+        near.append(scores[max(place - 1, 0) : place + 1])
+    return np.concatenate(near)

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from liftgate.statistics import areas
+from liftgate.statistics.counts import Counts
 from liftgate.statistics.intervals import Interval
 from liftgate.statistics.losses import Loss
-from liftgate.statistics.tally import Counts, Tally
+from liftgate.statistics.tally import Tally
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,22 @@ class Evidence:
         """What one unit of each class's total is worth in independent rows."""
         return self.sizes[0] / (self.counts.positives or 1), self.sizes[1] / (self.counts.negatives or 1)
 
-    # Each of these is a pass over the tally that more than one figure needs.
-    @cached_property
+    @property
     def effective_tally(self) -> Tally:
         return self.tally.scaled(*self.worth) if self.effective else self.tally
 
+    # Each of these is a pass over the tally that more than one figure needs.
     @cached_property
+    def _areas(self) -> tuple[float, float]:
+        return areas.areas_of(self.tally)
+
+    @property
+    def roc_auc(self) -> float:
+        return self._areas[0]
+
+    @property
     def pr_auc(self) -> float:
-        return areas.pr_auc(self.tally)
+        return self._areas[1]
 
     @cached_property
     def pr_auc_interval(self) -> Interval:
@@ -52,7 +61,7 @@ class Evidence:
 
     @cached_property
     def roc_auc_spread(self) -> tuple[Interval, float | None]:
-        return areas.roc_auc_spread(self.effective_tally, self.tail)
+        return areas.roc_auc_spread(self.effective_tally, self.roc_auc, self.tail)
 
     def scaled(self, factor: float) -> "Evidence":
         """The same rates on `factor` times as many rows."""

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from liftgate.statistics.arrays import Floats, Mask, Pair, Places
 from liftgate.statistics.losses import row_losses
-from liftgate.statistics.sample import Design, Places, Sample
-from liftgate.statistics.tally import Floats, Mask, Tally
-
-Pair = tuple[Floats, Floats]
-"""Something for the positives, and for the negatives."""
+from liftgate.statistics.sample import Design, Sample
+from liftgate.statistics.tally import Steps, Tally
 
 
 @dataclass(frozen=True)
@@ -57,6 +55,27 @@ def sides_of(sample: Sample) -> tuple[Side, Side]:
     return positives, negatives
 
 
+def step_values(
+    steps: Steps, positives: float, negatives: float
+) -> tuple[dict[str, Pair], tuple[float, float]]:
+    """For each area, the value of a positive at each step and of a negative in each slot.
+
+    A row counts in the precision of every step below it, so PR-AUC's values lack what lower stretches add. What
+    this stretch adds to the positives and the negatives of higher ones is returned too.
+    """
+    beaten_by = np.empty(2 * len(steps.tp) + 1)
+    beaten_by[:-1:2], beaten_by[1::2] = steps.tp - steps.found, steps.tp - steps.found / 2
+    beaten_by[-1] = steps.bottom[0]
+    beats = 1 - (steps.fp - steps.tied / 2) / negatives
+
+    flagged = steps.tp + steps.fp
+    precision, share = steps.tp / flagged, steps.found / flagged
+    gain, loss = (np.cumsum(np.append(terms, 0)[::-1])[::-1] for terms in (share, share * precision))
+    of_slots = np.repeat(loss, 2)[:-1] * (-negatives / positives)
+    values = {"roc_auc": (beats, beaten_by / positives), "pr_auc": ((gain - loss)[:-1] + precision, of_slots)}
+    return values, (gain[0] - loss[0], of_slots[0])
+
+
 def row_values(sample: Sample, flags: Mask, tally: Tally, with_losses: bool) -> dict[str, Pair]:
     """For each family of figures, row values whose mean within each class moves as the figure does."""
     places = np.flatnonzero(sample.is_positive), np.flatnonzero(~sample.is_positive)
@@ -71,19 +90,8 @@ def row_values(sample: Sample, flags: Mask, tally: Tally, with_losses: bool) -> 
         else (sample.scores.take(places[0]), sample.scores.take(places[1]))
     )
     steps, slots = _steps(*scores)
-
-    # A negative's slot is 2i when it lies just above step i, and 2i + 1 when it ties with it.
-    above = np.append(tally.tp - tally.found, tally.positives)
-    beaten_by = np.column_stack([above, above + np.append(tally.found, 0) / 2]).ravel()
-    beats = 1 - (tally.fp - tally.tied / 2) / tally.negatives
-    values["roc_auc"] = beats[steps], (beaten_by / tally.positives).take(slots)
-
-    flagged = tally.tp + tally.fp
-    precision, share = tally.tp / flagged, tally.found / flagged
-    gain, loss = (np.cumsum(terms[::-1])[::-1] for terms in (share, share * precision))
-    of_slots = np.repeat(np.append(loss, 0), 2) * (-tally.negatives / tally.positives)
-    values["pr_auc"] = (gain - loss + precision)[steps], of_slots.take(slots)
-
+    for name, (by_step, by_slot) in step_values(tally.steps, tally.positives, tally.negatives)[0].items():
+        values[name] = by_step.take(steps), by_slot.take(slots)
     if with_losses:
         prevalence = tally.positives / (tally.positives + tally.negatives)
         of_positives, of_negatives = row_losses(scores[0], True), row_losses(scores[1], False)

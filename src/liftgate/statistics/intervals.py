@@ -9,7 +9,8 @@ from numpy.polynomial import chebyshev
 from numpy.typing import NDArray
 from scipy import special
 
-from liftgate.statistics.tally import Counts, Floats
+from liftgate.statistics.arrays import Floats
+from liftgate.statistics.counts import Counts
 
 Interval = tuple[float, float]
 # Under this, as a slight weight can be, a rate's low quantiles are too near 0 for a float.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from liftgate.statistics.arrays import BLOCK, Floats, dot, in_threads
 from liftgate.statistics.intervals import Interval, beta_quantile
-from liftgate.statistics.tally import Floats, Ranking, dot
+from liftgate.statistics.ranking import Band, Ranking
 
 # scikit-learn's floor under a probability, which keeps one sure mistake from making log loss infinite.
 _FLOOR = float(np.finfo(float).eps)
-_BLOCK = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -41,21 +41,29 @@ def row_losses(scores: Floats, is_positive: bool) -> dict[str, Floats]:
 
 
 def probability_losses(ranking: Ranking) -> dict[str, Loss]:
-    sums = {"brier": np.zeros(2), "log_loss": np.zeros(2)}
-    least = 0.5
-    for side, scores in enumerate(ranking.sides):
-        for start in range(0, len(scores), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            least = min(least, float(scores[block][0]), 1 - float(scores[block][-1]))
-            for name, losses in row_losses(scores[block], side == 0).items():
-                weighted = losses if ranking.weights is None else losses * ranking.weights[side][block]
-                sums[name] += weighted.sum(), dot(weighted, losses)
+    blocks = [block for band in ranking.bands.each(_loss_sums) for block in band]
     # Log loss has no ceiling, so take the surest score in the data as if it had been wrong.
-    worst = {"brier": 1.0, "log_loss": -math.log(max(least, _FLOOR))}
-    return {
-        name: Loss(mean / ranking.rows, square / ranking.rows, worst[name])
-        for name, (mean, square) in sums.items()
-    }
+    least = min(float(ranking.least), 1 - float(ranking.most))
+    found = {}
+    for name, worst in {"brier": 1.0, "log_loss": -math.log(max(least, _FLOOR))}.items():
+        total, squares = map(math.fsum, zip(*(block[name] for block in blocks), strict=True))
+        found[name] = Loss(total / ranking.rows, squares / ranking.rows, worst)
+    return found
+
+
+def _loss_sums(band: Band) -> list[dict[str, tuple[float, float]]]:
+    def sums(block: tuple[int, slice]) -> dict[str, tuple[float, float]]:
+        side, span = block
+        found = {}
+        for name, losses in row_losses(band.sides[side][span], side == 0).items():
+            weighted = losses if band.weights is None else losses * band.weights[side][0, span]
+            found[name] = weighted.sum(), dot(weighted, losses)
+        return found
+
+    blocks = [
+        (i, slice(start, start + BLOCK)) for i in (0, 1) for start in range(0, len(band.sides[i]), BLOCK)
+    ]
+    return in_threads(sums, blocks, BLOCK * len(blocks))
 
 
 def guess_losses(doubt: float, share: float) -> dict[str, Loss]:

@@ -8,11 +8,10 @@ from typing import Any, Literal
 import numpy as np
 
 from liftgate.schemas.result import Estimate
-from liftgate.statistics import areas
+from liftgate.statistics.counts import Counts
 from liftgate.statistics.evidence import Evidence
 from liftgate.statistics.intervals import Formula, Interval, clopper_pearson, melded
 from liftgate.statistics.losses import loss_interval
-from liftgate.statistics.tally import Counts
 from liftgate.text import count
 
 Need = Literal["positives", "negatives", "flagged", "unflagged"]
@@ -146,7 +145,7 @@ _DECLARED = (
         name="roc_auc",
         label="ROC-AUC",
         meaning="The chance that a positive outscores a negative.",
-        value=lambda e: areas.roc_auc(e.tally),
+        value=lambda e: e.roc_auc,
         interval=lambda e: e.roc_auc_spread[0],
         se=lambda e: e.roc_auc_spread[1],
         family="roc_auc",

@@ -8,11 +8,12 @@ import numpy as np
 from scipy import special
 
 from liftgate.schemas.result import Estimate
+from liftgate.statistics.arrays import Floats, Pair, dot
 from liftgate.statistics.assess import Assessed
+from liftgate.statistics.counts import Counts
 from liftgate.statistics.evidence import Evidence
-from liftgate.statistics.influence import Pair, Side, row_values, sides_of
+from liftgate.statistics.influence import Side, row_values, sides_of
 from liftgate.statistics.metrics import METRICS, Metric
-from liftgate.statistics.tally import Counts, Floats, dot
 
 
 def differences(model: Assessed, champion: Assessed, names: list[str]) -> dict[str, Estimate]:
@@ -21,9 +22,9 @@ def differences(model: Assessed, champion: Assessed, names: list[str]) -> dict[s
     with_losses = any(METRICS[name].needs_probabilities for name in names)
     with ThreadPoolExecutor(2) as pool:
         ours, theirs = pool.map(
-            lambda one: row_values(one.sample, one.flags, one.evidence.tally, with_losses), pair
+            lambda one: row_values(one.samples.only, one.flags, one.evidence.tally, with_losses), pair
         )
-    sides = sides_of(model.sample)
+    sides = sides_of(model.samples.only)
     covariances = {}
     found = {}
     for name in names:

@@ -9,8 +9,8 @@ from typing import Literal
 from liftgate.errors import InputError
 from liftgate.schemas.options import Options
 from liftgate.schemas.result import Estimate, Rule, Status
+from liftgate.statistics.counts import Counts
 from liftgate.statistics.metrics import METRICS
-from liftgate.statistics.tally import Counts
 from liftgate.text import brief, count, digits_apart, number, percent
 
 # Row counts with two significant digits, up to a billion: the answer is a forecast, and should look like one.

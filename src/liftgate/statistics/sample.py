@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from liftgate.statistics.tally import Floats, Mask
-
-Places = NDArray[np.integer[Any]]
+from liftgate.statistics.arrays import Floats, Mask, Places, sums_by, whole
+from liftgate.statistics.counts import Counts, total
+from liftgate.statistics.pieces import Pieces
+from liftgate.statistics.ranking import Band
+from liftgate.statistics.sorting import sort_classes, sort_weighted
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,18 +25,24 @@ class Design:
     is_weighted: bool = False
 
     @property
-    def is_simple(self) -> bool:
-        """Whether each class's total is also its number of independent observations."""
-        return self.cluster is None and not self.is_weighted
+    def columns(self) -> tuple[Any, Any, Any]:
+        return self.mass, self.count, self.cluster
 
     def take(self, places: Places | Mask) -> "Design":
-        mass, count, cluster = (
-            None if c is None else c[places] for c in (self.mass, self.count, self.cluster)
-        )
-        return Design(mass, count, cluster, self.is_weighted)  # type: ignore[arg-type]
+        mass, count, cluster = (None if column is None else column[places] for column in self.columns)
+        return Design(mass, count, cluster, self.is_weighted)
 
-    def observations(self, chosen: Mask) -> int:
-        return int(np.count_nonzero(chosen) if self.count is None else self.count[chosen].sum())
+    def powers(self) -> Floats:
+        """A row of masses and, with weights, rows of the observations' squared and fourth-power weights."""
+        assert self.mass is not None
+        if not self.is_weighted:
+            return self.mass[None]
+        weight = self.mass if self.count is None else self.mass / self.count
+        powers = np.empty((3, len(weight)))
+        powers[0] = self.mass
+        np.multiply(self.mass, weight, out=powers[1])
+        np.multiply(powers[1], weight * weight, out=powers[2])
+        return powers
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,6 +53,8 @@ class Sample:
     score: list[Floats] | None
     flagged: list[Mask] | None
     design: Design = field(default_factory=Design)
+    is_only_ranked: bool = False
+    """Nothing needs to know which row has which score, so sorting them frees them."""
 
     @cached_property
     def is_positive(self) -> Mask:
@@ -59,12 +68,80 @@ class Sample:
     def flags(self) -> Mask | None:
         return None if self.flagged is None else whole(self.flagged)
 
+    def flags_at(self, mark: Any) -> Mask:
+        """The rows whose score reaches the mark, or with None those that the model flagged itself."""
+        return np.asarray(self.flags if mark is None else self.scores >= mark)
+
     def take(self, places: Places) -> "Sample":
         score, flagged = (
             None if column is None else [column.take(places)] for column in (self.scores, self.flags)
         )
         return Sample([self.is_positive.take(places)], score, flagged, self.design.take(places))  # type: ignore[arg-type]
 
+    def sorted(self) -> Band:
+        assert self.score is not None
+        if self.design.mass is not None:
+            return sort_weighted(self.is_positive, whole(self.score), self.design.powers())
+        return self._in_place_of_scores if self.is_only_ranked else sort_classes(self.positive, self.score)
 
-def whole(chunks: list[Any]) -> Any:
-    return chunks[0] if len(chunks) == 1 else np.concatenate(chunks)
+    @cached_property
+    def _in_place_of_scores(self) -> Band:
+        return sort_classes(self.positive, self.score or [], frees_scores=True)
+
+
+def joined(*samples: Sample) -> Sample:
+    def chunks(name: str) -> Any:
+        return getattr(samples[0], name) and [chunk for sample in samples for chunk in getattr(sample, name)]
+
+    columns = zip(*(sample.design.columns for sample in samples), strict=True)
+    mass, count, cluster = (None if column[0] is None else whole(column) for column in columns)
+    design = Design(mass, count, cluster, samples[0].design.is_weighted)
+    return Sample(chunks("positive"), chunks("score"), chunks("flagged"), design)
+
+
+class Census(NamedTuple):
+    """What is known of a sample without its rows."""
+
+    rows: int
+    positives: int
+    negatives: int
+    """These two count observations, of which a row may stand for many."""
+    saved: Counts | None
+    """By the model's own flags."""
+    has_scores: bool
+    is_weighted: bool
+    is_clustered: bool
+
+
+def census_of(samples: Pieces[Sample]) -> Census:
+    each = samples.each(_census)
+    rows, positives, negatives = map(sum, zip(*(one[:3] for one in each), strict=True))
+    saved = each[0].saved and total(one.saved for one in each if one.saved)
+    return Census(rows, positives, negatives, saved, *each[0][4:])
+
+
+def _census(sample: Sample) -> Census:
+    design, rows = sample.design, sum(map(len, sample.positive))
+    if design.count is None:
+        positives, observations = sum(map(np.count_nonzero, sample.positive)), rows
+    else:
+        positives, observations = design.count[sample.is_positive].sum(), design.count.sum()
+    kind = sample.score is not None, design.is_weighted, design.cluster is not None
+    return Census(rows, int(positives), int(observations - positives), _saved(sample), *kind)
+
+
+def _saved(sample: Sample) -> Counts | None:
+    if sample.flagged is None:
+        return None
+    if sample.design.mass is not None:
+        return Counts(*by_cell(sample, None, [sample.design.mass]).ravel().tolist())
+    hits = map(np.logical_and, sample.positive, sample.flagged)
+    tp, positives, flags = (
+        int(sum(map(np.count_nonzero, masks))) for masks in (hits, sample.positive, sample.flagged)
+    )
+    return Counts(tp, positives - tp, flags - tp, sum(map(len, sample.positive)) - positives - flags + tp)
+
+
+def by_cell(sample: Sample, mark: Any, columns: list[Floats]) -> Floats:
+    """Each column summed over the tp, the fn, the fp and the tn."""
+    return sums_by(3 - 2 * sample.is_positive.view(np.int8) - sample.flags_at(mark), columns, 4)

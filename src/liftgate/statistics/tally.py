@@ -1,92 +1,21 @@
-"""The counts that every curve, metric and interval is computed from."""
+"""The counts along the scores, from which every curve and area is computed."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Mask = NDArray[np.bool_]
-
-_ROWS_WORTH_A_THREAD = 200_000
-_BLOCK = 1 << 16
+from liftgate.statistics.arrays import BLOCK, Floats, Outcome, Pair, Places, in_threads, whole
+from liftgate.statistics.counts import Counts
+from liftgate.statistics.pieces import Pieces
+from liftgate.statistics.ranking import Band, Ranking
 
 
-class Counts(NamedTuple):
-    """A confusion matrix. Cells may be arrays, so that one formula serves a value and its interval."""
-
-    tp: Any
-    fn: Any
-    fp: Any
-    tn: Any
-
-    @property
-    def positives(self) -> Any:
-        return self.tp + self.fn
-
-    @property
-    def negatives(self) -> Any:
-        return self.fp + self.tn
-
-    @property
-    def flagged(self) -> Any:
-        return self.tp + self.fp
-
-    @property
-    def unflagged(self) -> Any:
-        return self.fn + self.tn
-
-    @property
-    def rows(self) -> Any:
-        return self.positives + self.negatives
-
-    @property
-    def prevalence(self) -> Any:
-        return self.positives / self.rows
-
-
-@dataclass(frozen=True)
-class Ranking:
-    """Each class's scores in rising order, where higher means positive."""
-
-    positives: Floats
-    negatives: Floats
-    weights: tuple[Floats, Floats] | None = None
-    """What each of those counts for, where that is not 1."""
-
-    @property
-    def sides(self) -> tuple[Floats, Floats]:
-        return self.positives, self.negatives
-
-    @cached_property
-    def _running(self) -> list[Floats]:
-        return [np.concatenate([[0], np.cumsum(weights)]) for weights in self.weights or ()]
-
-    def mass_under(self, side: int, places: Any) -> Any:
-        """What the positives (side 0) or the negatives (side 1) before these places count for."""
-        return places if self.weights is None else self._running[side][places]
-
-    @cached_property
-    def totals(self) -> tuple[Any, Any]:
-        return self.mass_under(0, len(self.positives)), self.mass_under(1, len(self.negatives))
-
-    @property
-    def rows(self) -> Any:
-        return sum(self.totals)
-
-    def mirrored(self) -> "Ranking":
-        """The same model seen as a detector of negatives."""
-        weights = self.weights and (self.weights[1][::-1], self.weights[0][::-1])
-        return Ranking(-self.negatives[::-1], -self.positives[::-1], weights)
-
-
-@dataclass(frozen=True)
-class Tally:
-    """One step for each score that a positive has, from the highest down.
+class Steps(NamedTuple):
+    """A stretch of the scores, with one step for each score that a positive has, from the highest down.
 
     Negatives between two steps are interchangeable, so a rare-event tally is far shorter than its data.
     """
@@ -94,121 +23,140 @@ class Tally:
     found: Floats
     """Positives at the step."""
     tp: Floats
-    """Positives at or above the step."""
+    """Positives at or above the step, in this stretch or any higher."""
     fp: Floats
-    """Negatives at or above the step."""
+    """The same for negatives."""
     tied: Floats
     """Negatives at the step."""
+    top: tuple[float, float]
+    bottom: tuple[float, float]
+    """The positives and the negatives above each end of the stretch."""
+    powers: Pair | None = None
+    """For weighted rows, `Design.powers` summed for the positives by step and for the negatives by slot.
+
+    A negative's slot is 2i when it lies just above step i, and 2i + 1 when it ties with it.
+    """
+
+    def scaled(self, positive: float, negative: float) -> "Steps":
+        columns = self.found * positive, self.tp * positive, self.fp * negative, self.tied * negative
+        top, bottom = ((tp * positive, fp * negative) for tp, fp in (self.top, self.bottom))
+        return Steps(*columns, top, bottom)
+
+
+@dataclass(frozen=True, repr=False)
+class Tally:
+    """Each figure is a sum over stretches, so it is the same wherever they are kept and however they are cut."""
+
+    stretches: Pieces[list[Steps]]
     positives: float
     negatives: float
+    scale: tuple[float, float] = (1, 1)
 
     def scaled(self, positive: float, negative: float) -> "Tally":
         """The same shape, with each class's counts multiplied by its factor."""
-        steps = self.found * positive, self.tp * positive, self.fp * negative, self.tied * negative
-        return Tally(*steps, self.positives * positive, self.negatives * negative)
+        scale = self.scale[0] * positive, self.scale[1] * negative
+        return replace(
+            self, positives=self.positives * positive, negatives=self.negatives * negative, scale=scale
+        )
+
+    def each(self, function: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
+        """The function of each stretch, from the top down."""
+        return list(chain.from_iterable(self.stretches.each(_each, self.scale, function, arguments)))
+
+    def take(self, places: Places, lengths: Places) -> Steps:
+        """The steps at these rising places, given the length of each stretch."""
+        firsts = np.r_[0, np.cumsum(lengths)][np.r_[0, np.cumsum(self.stretches.each(len))[:-1]]]
+        return _joined(list(chain.from_iterable(self.stretches.each(_take, Pieces(firsts.tolist()), places))))
+
+    @cached_property
+    def steps(self) -> Steps:
+        """All of them, on one machine."""
+        return _joined(self.stretches.only)
 
 
-def dot(first: Floats, second: Floats, third: Floats | None = None) -> float:
-    """The sum of the products. Not by BLAS, whose threads make it depend on the machine and gain nothing."""
-    return float(
-        np.einsum("i,i", first, second) if third is None else np.einsum("i,i,i", first, second, third)
-    )
+def _each(
+    stretches: list[Steps],
+    scale: tuple[float, float],
+    function: Callable[..., Outcome],
+    arguments: tuple[Any, ...],
+) -> list[Outcome]:
+    def call(steps: Steps) -> Outcome:
+        return function(steps if scale == (1, 1) else steps.scaled(*scale), *arguments)
+
+    return in_threads(call, stretches, BLOCK * len(stretches))
 
 
-def rank(positive: Sequence[Mask], scores: Sequence[Floats], mass: Floats | None = None) -> Ranking:
-    """Sort each class by itself: a plain sort is vectorised, and several times faster than an argsort.
-
-    The rows come in chunks, which are never put together but into the two sorted arrays.
-    """
-    if mass is not None:
-        return _rank_weighted(np.concatenate(positive), np.concatenate(scores), mass)
-    rows, positives = sum(map(len, positive)), sum(map(np.count_nonzero, positive))
-
-    kind = np.result_type(*{chunk.dtype for chunk in scores})
-
-    def sorted_class(is_positive: bool) -> Floats:
-        picked = np.empty(positives if is_positive else rows - positives, kind)
-        filled = 0
-        for labels, values in zip(positive, scores, strict=True):
-            # In blocks that fit the cache, and by index: a mask that flips at random is slow to pick with.
-            for start in range(0, len(values), _BLOCK):
-                places = np.flatnonzero(labels[start : start + _BLOCK] == is_positive)
-                picked[filled : filled + len(places)] = values[start : start + _BLOCK].take(
-                    places, mode="clip"
-                )
-                filled += len(places)
-        picked.sort()
-        return picked
-
-    if rows < _ROWS_WORTH_A_THREAD:
-        return Ranking(sorted_class(True), sorted_class(False))
-    with ThreadPoolExecutor(1) as pool:
-        negatives = pool.submit(sorted_class, False)
-        return Ranking(sorted_class(True), negatives.result())
+def _take(stretches: list[Steps], first: int, places: Places) -> list[Steps]:
+    taken = []
+    for steps in stretches:
+        own = places[slice(*places.searchsorted([first, first + len(steps.tp)]))] - first
+        taken.append(
+            Steps(steps.found[own], steps.tp[own], steps.fp[own], steps.tied[own], steps.top, steps.bottom)
+        )
+        first += len(steps.tp)
+    return taken
 
 
-def _rank_weighted(positive: Mask, scores: Floats, mass: Floats) -> Ranking:
-    first, second = (
-        rows[np.argsort(scores[rows])] for rows in (np.flatnonzero(positive), np.flatnonzero(~positive))
-    )
-    return Ranking(scores[first], scores[second], (mass[first], mass[second]))
+def _joined(stretches: list[Steps]) -> Steps:
+    found, tp, fp, tied = map(whole, zip(*(steps[:4] for steps in stretches), strict=True))
+    return Steps(found, tp, fp, tied, stretches[0].top, stretches[-1].bottom)
 
 
 def tally_scores(ranking: Ranking) -> Tally:
-    positives, negatives = ranking.positives, ranking.negatives
+    return Tally(
+        ranking.bands.map(_stretches, ranking.tops), float(ranking.totals[0]), float(ranking.totals[1])
+    )
+
+
+def _stretches(band: Band, top: tuple[float, float]) -> list[Steps]:
+    """The band's steps, cut to fit the cache."""
+    positives = band.sides[0]
+    marks = np.unique(positives[BLOCK::BLOCK]) if len(positives) > BLOCK else positives[:0]
+    edges = zip(*([0, *side.searchsorted(marks).tolist(), len(side)] for side in band.sides), strict=True)
+    return in_threads(partial(_steps, band, top), list(pairwise(edges))[::-1], len(positives))
+
+
+def _steps(band: Band, top: tuple[float, float], ends: tuple[tuple[int, int], tuple[int, int]]) -> Steps:
+    low, high = ends
+    positives, negatives = (band.sides[side][low[side] : high[side]] for side in (0, 1))
     is_first = np.ones(len(positives), bool)
     is_first[1:] = positives[1:] != positives[:-1]
-    starts = np.flatnonzero(is_first)
+    [starts] = is_first.nonzero()
     scores = positives[starts]
-    below = np.searchsorted(negatives, scores)
-    tied = np.zeros(len(scores))
+    below = negatives.searchsorted(scores)
+    up_to = below.copy()
     if len(negatives):
         # Smooth scores hardly ever tie, so search again only where one does.
-        ties = np.flatnonzero(negatives.take(below, mode="clip") == scores)
-        up_to = np.searchsorted(negatives, scores[ties], side="right")
-        tied[ties] = ranking.mass_under(1, up_to) - ranking.mass_under(1, below[ties])
-    totals = [float(total) for total in ranking.totals]
-    tp = totals[0] - ranking.mass_under(0, starts[::-1])
-    fp = totals[1] - ranking.mass_under(1, below[::-1])
-    found = tp.copy()
-    found[1:] -= tp[:-1]
-    return Tally(found, tp, fp, tied[::-1], *totals)
+        [ties] = (negatives.take(below, mode="clip") == scores).nonzero()
+        up_to[ties] = negatives.searchsorted(scores[ties], "right")
+
+    def above(side: int, places: Any) -> Any:
+        return float(top[side]) + (band.totals[side] - band.mass_under(side, places))
+
+    tp, fp = above(0, starts[::-1] + low[0]), above(1, below[::-1] + low[1])
+    upper, lower = ((above(0, end[0]), above(1, end[1])) for end in (high, low))
+    found = tp - np.concatenate(([upper[0]], tp[:-1]))[: len(tp)]
+    powers = None
+    if band.weights is not None and len(band.weights[0]) > 1:
+        firsts = starts, np.r_[0, np.column_stack([below, up_to]).ravel()]
+        by_step, by_slot = (_sums(band.weights[i][:, low[i] : high[i]], firsts[i])[:, ::-1] for i in (0, 1))
+        powers = by_step, by_slot
+    return Steps(found, tp, fp, fp - above(1, up_to[::-1] + low[1]), upper, lower, powers)
+
+
+def _sums(weights: Floats, firsts: Places) -> Floats:
+    """The sum from each of these places up to the next."""
+    sums = np.zeros((len(weights), len(firsts)))
+    is_used = np.diff(firsts, append=weights.shape[1]) > 0
+    sums[:, is_used] = np.add.reduceat(weights, firsts[is_used], axis=1)
+    return sums
 
 
 def tally_decisions(counts: Counts) -> Tally:
     """Decisions as a score with two levels."""
-    steps = np.array(
-        [
-            [counts.tp, counts.tp, counts.fp, counts.fp],
-            [counts.fn, counts.positives, counts.negatives, counts.tn],
-        ],
-        dtype=float,
+    totals = counts.positives, counts.negatives
+    levels = np.array(
+        [[counts.tp, counts.tp, counts.fp, counts.fp], [counts.fn, *totals, counts.tn]], dtype=float
     )
-    found, tp, fp, tied = steps[steps[:, 0] > 0].T
-    return Tally(found, tp, fp, tied, counts.positives, counts.negatives)
-
-
-def count_flags(positive: Sequence[Mask], flagged: Sequence[Mask], mass: Floats | None = None) -> Counts:
-    if mass is not None:
-        return Counts(
-            *np.bincount(2 * np.concatenate(positive) + np.concatenate(flagged), mass, 4)[::-1].tolist()
-        )
-    hits = map(np.logical_and, positive, flagged)
-    tp, positives, flags = (int(sum(map(np.count_nonzero, masks))) for masks in (hits, positive, flagged))
-    return Counts(tp, positives - tp, flags - tp, sum(map(len, positive)) - positives - flags + tp)
-
-
-def count_at(ranking: Ranking, cutoff: float) -> Counts:
-    """The confusion matrix of `score >= cutoff`."""
-    # In the scores' own precision a float32 0.7 reaches a cutoff of 0.7, as it does in the user's code.
-    with np.errstate(over="ignore"):
-        mark = ranking.positives.dtype.type(cutoff)
-    return Counts(*(cell.item() for cell in count_along(ranking, mark)))
-
-
-def count_along(ranking: Ranking, cutoffs: Any) -> Counts:
-    fn, tn = (
-        ranking.mass_under(side, np.searchsorted(scores, cutoffs))
-        for side, scores in enumerate(ranking.sides)
-    )
-    return Counts(ranking.totals[0] - fn, fn, ranking.totals[1] - tn, tn)
+    found, tp, fp, tied = levels[levels[:, 0] > 0].T
+    return Tally(Pieces([[Steps(found, tp, fp, tied, (0, 0), totals)]]), *totals)

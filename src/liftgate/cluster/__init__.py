@@ -1,0 +1,1 @@
+"""Judging on Dask: workers hold the rows, and this process sees only their sums."""

@@ -1,0 +1,46 @@
+"""Having the workers read the files."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from liftgate.reading.columns import Wanted
+from liftgate.reading.load import ReadFiles
+from liftgate.reading.loaded import Loaded
+from liftgate.reading.parts import Part, read_part
+from liftgate.reading.sources import File
+from liftgate.reading.spans import Span, open_span, survey
+from liftgate.schemas.options import Settings
+from liftgate.schemas.result import Origin
+from liftgate.statistics.pieces import Pieces, packed
+
+
+def read_in_pieces(
+    spread: Callable[[Sequence[Any]], Pieces[Any]],
+    piece_cells: int,
+    files: list[File],
+    wanted: Wanted,
+    settings: Settings,
+) -> ReadFiles:
+    """`spread` makes pieces of some values. A piece that is read has about `piece_cells` values in its columns."""
+    progress = logging.getLogger("liftgate.progress")
+    progress.info("Surveying the files")
+    digests, by_file = zip(*spread(files).each(survey, wanted), strict=True)
+    spans = [span for own in by_file for span in own]
+    groups = packed((span.rows for span in spans), piece_cells // len(wanted))
+    progress.info("Reading on Dask")
+    pieces = spread([[spans[place] for place in group] for group in groups]).map(_read, wanted, settings)
+    return ReadFiles([part for parts in pieces.each(_outlines) for part in parts], list(digests), pieces)
+
+
+def _read(spans: list[Span], wanted: Wanted, settings: Settings) -> Loaded:
+    parts = []
+    for span in spans:
+        with open_span(span, wanted, settings.sheet) as table:
+            parts.append(read_part(table, span.file.name, wanted, settings, span.skipped))
+    return Loaded(Origin(source=spans[0].file.name), parts)
+
+
+def _outlines(piece: Loaded) -> list[Part]:
+    return [replace(part, chunks=[]) for part in piece.parts]

@@ -1,0 +1,105 @@
+"""The tables that a run reads, and which of their columns it takes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from itertools import chain
+
+from liftgate.errors import InputError, located
+from liftgate.reading.arrays import open_arrays
+from liftgate.reading.class_scores import class_columns
+from liftgate.reading.classes import Classes, collect_classes
+from liftgate.reading.columns import Wanted, require_model, wanted_columns
+from liftgate.reading.parts import Part, read_part
+from liftgate.reading.roles import CLASS_ROLES, kind_of
+from liftgate.reading.table import Chunks, Table
+from liftgate.schemas.declare import flag
+from liftgate.schemas.options import Columns, TableOptions
+from liftgate.schemas.result import Origin
+from liftgate.statistics.pieces import Pieces
+
+
+@dataclass(frozen=True, repr=False)
+class Loaded:
+    origin: Origin
+    parts: list[Part]
+    labels: "Loaded | None" = None
+    champion: "Loaded | None" = None
+    """These two, where they came apart from the predictions."""
+    elsewhere: "Pieces[Loaded] | None" = None
+    """The rows, where they are on a cluster. The parts then have no chunks."""
+
+    @property
+    def pieces(self) -> "Pieces[Loaded]":
+        return self.elsewhere or Pieces([self])
+
+    @property
+    def rows(self) -> int:
+        return sum(part.rows for part in self.parts)
+
+    @property
+    def chunks(self) -> Chunks:
+        return [chunk for part in self.parts for chunk in part.chunks]
+
+    @property
+    def tables(self) -> list["Loaded"]:
+        return [table for table in (self, self.labels, self.champion) if table]
+
+
+def classes_of(loaded: Loaded, options: TableOptions) -> dict[str, Classes]:
+    parts = [part for table in loaded.tables for part in table.parts]
+    return {
+        role: collect_classes(chain(*(p.spellings.get(role, ()) for p in parts)), options)
+        for role in CLASS_ROLES
+    }
+
+
+def load_tables(readers: Mapping[str, Callable[[Wanted], Loaded]], options: TableOptions) -> Loaded:
+    """Read the "predictions", and any "labels" and "champion". Each reader gives the columns that it is asked for."""
+    wanted = wanted_columns(options, readers.keys() - {"predictions"})
+    tables = {side: readers[side](roles) for side, roles in wanted.items()}
+    loaded = replace(tables.pop("predictions"), **tables)  # type: ignore[arg-type]
+    first = loaded.parts[0]
+    if "score" not in first.columns and options.score != "":
+        # Which columns hold the classes' scores shows only once the classes are known, so they take a second read.
+        with located(loaded.origin.source):
+            by_class = class_columns(
+                first.header,
+                (name for role, name in first.columns.items() if kind_of(role) != "number"),
+                classes_of(loaded, options)["label"],
+                options.score,
+            )
+        if by_class:
+            again = readers["predictions"](
+                wanted["predictions"] | {f"score:{key}": name for key, name in by_class.items()}
+            )
+            loaded = replace(again, labels=loaded.labels, champion=loaded.champion)
+    for table, score in ((loaded, "score"), (loaded.champion, "champion_score")):
+        if table:
+            with located(table.origin.source):
+                require_model(table.parts[0].columns, table.parts[0].header, score)
+    return loaded
+
+
+def in_memory(table: Table, name: str, options: TableOptions) -> Callable[[Wanted], Loaded]:
+    def read(wanted: Wanted) -> Loaded:
+        with located(name):
+            return Loaded(Origin(source=name), [read_part(table, name, wanted, options)])
+
+    return read
+
+
+def load_confusion(cells: dict[str, int], options: TableOptions) -> Loaded:
+    """A confusion matrix is four rows, each with a count."""
+    rows = {
+        "label": [1, 1, 0, 0],
+        "prediction": [1, 0, 1, 0],
+        "count": [cells[c] for c in ("tp", "fn", "fp", "tn")],
+    }
+    if others := [
+        name for name in ("positive", *Columns.model_fields) if name != "confusion" and getattr(options, name)
+    ]:
+        raise InputError(
+            f"--confusion is the whole input, so {flag(others[0])} has nothing to apply to. Remove it."
+        )
+    plain = options.model_copy(update={"count": "count"})
+    return load_tables({"predictions": in_memory(open_arrays(rows), "a confusion matrix", plain)}, plain)

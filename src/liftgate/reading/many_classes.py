@@ -1,0 +1,137 @@
+"""From valid chunks to a sample for each of many classes."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from liftgate.errors import InputError
+from liftgate.reading.classes import Classes
+from liftgate.reading.roles import named
+from liftgate.reading.samples import WeightScale, common_kinds, design_of, numbers_of
+from liftgate.reading.table import Chunks
+from liftgate.schemas.labels import class_key, key_order
+from liftgate.schemas.options import Options
+from liftgate.statistics.arrays import Floats, Places, sums_by, whole
+from liftgate.statistics.pieces import Pieces
+from liftgate.statistics.sample import Design, Sample
+from liftgate.text import listing, quoted
+
+MAX_JUDGED_CLASSES = 1000
+
+
+@dataclass(frozen=True, repr=False)
+class Together:
+    """What is judged of all the classes at once."""
+
+    correct: Pieces[Sample]
+    """Every row as a positive, which is flagged when its class is right."""
+    matrix: Floats
+
+
+class _Coded(NamedTuple):
+    truth: Places
+    guess: Places
+    scores: list[Floats]
+    design: Design
+
+
+def class_samples(
+    rows: Pieces[Chunks],
+    columns: dict[str, str],
+    classes: dict[str, Classes],
+    scale: WeightScale | None,
+    options: Options,
+) -> tuple[dict[str, Pieces[Sample]], Together]:
+    """Each class against the rest, by name."""
+    every = _every_class(columns, classes)
+    keys, roles, kinds = list(every), named(columns, "score"), common_kinds(rows)
+    if roles and (lacking := [key for key in keys if key not in roles]):
+        raise InputError(f"the predicted class {quoted(lacking[0])} has no score column. Add one.")
+    coded = rows.map(_coded, keys, {roles[key]: kinds[roles[key]] for key in keys if roles}, scale, options)
+    each = coded.split(_against_rest, range(len(keys)))
+    samples = {
+        name: each.pick(range(place, len(each), len(keys))) for place, name in enumerate(every.values())
+    }
+    return samples, Together(coded.map(_correct), np.sum(coded.each(_matrix, len(keys)), axis=0))
+
+
+def flagged_where_highest(
+    model: Pieces[Sample], rows: Pieces[Chunks], columns: dict[str, str], key: str, options: Options
+) -> Pieces[Sample]:
+    """One class's sample, flagging the rows in which its score is the highest of the classes'."""
+    roles, kinds = dict(sorted(named(columns, "score").items())), common_kinds(rows)
+    by_role, place = {role: kinds[role] for role in roles.values()}, list(roles).index(key)
+
+    def flagged(sample: Sample, chunks: Chunks) -> Sample:
+        is_top = _highest(_class_scores(chunks, by_role, options)) == place
+        return Sample([sample.is_positive], sample.score and [whole(sample.score)], [is_top], sample.design)
+
+    return model.map(flagged, rows)
+
+
+def _coded(
+    chunks: Chunks, keys: list[str], kinds: dict[str, Any], scale: WeightScale | None, options: Options
+) -> _Coded:
+    scores = _class_scores(chunks, kinds, options)
+    guess = _class_codes(chunks, "prediction", keys) if "prediction" in chunks[0] else _highest(scores)
+    return _Coded(_class_codes(chunks, "label", keys), guess, scores, design_of(chunks, scale))
+
+
+def _against_rest(rows: _Coded, place: int) -> Sample:
+    return Sample(
+        [rows.truth == place], rows.scores[place : place + 1] or None, [rows.guess == place], rows.design
+    )
+
+
+def _correct(rows: _Coded) -> Sample:
+    return Sample([np.ones(len(rows.truth), bool)], None, [rows.truth == rows.guess], rows.design)
+
+
+def _matrix(rows: _Coded, size: int) -> Any:
+    cells, mass = rows.truth.astype(np.intp) * size + rows.guess, rows.design.mass
+    return (np.bincount(cells, None, size**2) if mass is None else sums_by(cells, [mass], size**2)).reshape(
+        size, size
+    )
+
+
+def _every_class(columns: dict[str, str], classes: dict[str, Classes]) -> Classes:
+    """The classes of the labels, and any that only the predictions or the score columns know."""
+    labels, predictions = classes["label"], classes["prediction"]
+    strangers = sorted(text for key, text in predictions.items() if key not in labels)
+    if len(strangers) > len(predictions) - len(strangers):
+        raise InputError(
+            f"most values of {quoted(columns['prediction'])} are not among the labels. Write both the same way.",
+            f"Among them are {listing(strangers)}.",
+        )
+    found = {key: key for key in named(columns, "score")} | predictions | labels
+    if len(found) > MAX_JUDGED_CLASSES:
+        raise InputError(
+            f"there are over {MAX_JUDGED_CLASSES:,} classes. Pick one with --positive, or merge some."
+        )
+    return {key: found[key] for key in sorted(found, key=key_order)}
+
+
+def _class_codes(chunks: Chunks, role: str, keys: list[str]) -> Places:
+    places = {key: place for place, key in enumerate(keys)}
+
+    def of(values: "pd.Series[str]") -> Places:
+        lookup = np.array([places.get(class_key(text), -1) for text in values.cat.categories], np.int16)
+        return lookup.take(values.cat.codes.to_numpy())
+
+    return np.concatenate([of(chunk[role]) for chunk in chunks])
+
+
+def _class_scores(chunks: Chunks, kinds: dict[str, Any], options: Options) -> list[Floats]:
+    scores = [whole(numbers_of(chunks, role, kind)) for role, kind in kinds.items()]
+    return [-score for score in scores] if options.lower_is_positive else scores
+
+
+def _highest(scores: list[Floats]) -> Places:
+    """The class with the highest score in each row, and the first of any that tie."""
+    best, codes = scores[0], np.zeros(len(scores[0]), np.int16)
+    for place, score in enumerate(scores[1:], 1):
+        codes = np.maximum(codes, (score > best) * np.int16(place))
+        best = np.maximum(best, score)
+    return codes
