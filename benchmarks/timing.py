@@ -47,11 +47,11 @@ class Run:
     output: str
 
 
-def run_process(*line, **how):
+def run_process(*line, codes=(0,), **how):
     """A whole process from start to exit, which must succeed."""
     launcher = [sys.executable, "-S", "-c", _MEASURE, *map(str, line)]
     seconds, peak, code, output, errors = json.loads(subprocess.check_output(launcher, **how))
-    assert code == 0, f"{line} exited {code}:\n{output[-2000:]}{errors[-2000:]}"
+    assert code in codes, f"{line} exited {code}:\n{output[-2000:]}{errors[-2000:]}"
     return Run(seconds, peak, output)
 
 
