@@ -89,9 +89,18 @@ def row_checks(expected: Expectations) -> Checks:
     return checks
 
 
+def _is_unique(ids: Any) -> Any:
+    """Finding which ids repeat is several times slower than finding that none does."""
+    if isinstance(ids.dtype, np.dtype) and ids.dtype.kind == "i":
+        has_repeats = not np.diff(np.sort(ids)).all()
+    else:
+        has_repeats = len(ids.unique()) < len(ids)
+    return ~ids.duplicated(keep=False) | ids.isna() if has_repeats else pd.Series(True, ids.index)
+
+
 def id_checks() -> Checks:
     remedy = "Keep one row for each id: repeated rows would count as more evidence than they are."
-    return {"id": [_check(lambda ids: ~ids.duplicated(keep=False) | ids.isna(), "is repeated", remedy)]}
+    return {"id": [_check(_is_unique, "is repeated", remedy)]}
 
 
 def age_checks(expected: Expectations) -> Checks:

@@ -3,15 +3,18 @@
 import csv
 import gzip
 import io
+from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import read, write
 
 from liftgate import InputError
-from liftgate.reading import blocks
+from liftgate.reading import blocks, delimited
+from liftgate.reading.load import load
+from liftgate.schemas.options import Settings
 
 CLEAN = "label,score,note\nmédia,0.9,a\nmédia,0.4,b\nother,0.6,c\nother,0.25,d\nother,0.000000000001,e\n"
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -163,3 +166,29 @@ def test_random_dialects_read_back_equal(
         found = read(source, positive="sí")
     assert found.positive.tolist() == [label == "sí" for label, _, _ in rows]
     assert np.array_equal(found.score, [score for _, score, _ in rows])
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            ["a", '"a\nb"', '"a\n1,0.5,b\n0,0.5,c"', '"a""\r\n"', '"', 'a"', '"a"b', "a\n", "a\n,,", "a,"]
+        ),
+        min_size=1,
+        max_size=8,
+    )
+)
+@settings(max_examples=400)
+def test_arrow_reads_quoted_rows_as_the_standard_library_does(notes):
+    source = write(
+        "label,score,note\n"
+        + "".join(f"{row % 2},0.5,{note}\n" for row, note in enumerate(notes))
+        + "1,0.5,z\n"
+    )
+
+    def outcome():
+        [part] = load(Settings(source=source)).parts
+        return [line for chunk in part.chunks for line in chunk.index], part.problems
+
+    quick = outcome()
+    with mock.patch.object(delimited, "_quoted_rows", return_value=None):
+        assert quick == outcome()

@@ -254,3 +254,28 @@ def test_a_key_that_only_late_json_lines_have_is_not_ignored():
     with pytest.raises(InputError, match="same keys"):
         read(write(lines, "p.jsonl"))
     assert len(read("p.jsonl", prediction="").positive) == 50_001
+
+
+@pytest.mark.parametrize(
+    ("last", "outcome"),
+    [
+        ('{"label": 1, "score": 0.5, "other": [{}]}]', None),
+        ('{"label": "1", "score": "0.5"}]', None),
+        ('{"label": 1}]', "record 30001"),
+        ('{"label": 1, "score": 0.5, "score": 0.6}]', "is repeated"),
+        ('{"label": 1, "score": 0.5, "Prediction": 1}]', "is missing"),
+        ("null]", "not one table"),
+        ('{"label": 1, "score": 0.5}], [{"label": 1, "score": 0.5}]', "damaged"),
+        ('{"label": 1, "score": 0.5}], "more": []', "damaged"),
+        ('{"label": 1, "score": 0.5}', "damaged"),
+    ],
+)
+def test_the_end_of_a_long_json_list_is_read_as_closely_as_its_start(last, outcome):
+    scores = np.random.default_rng(0).random(30_000).tolist()
+    records = (f'{{"label": {row % 2}, "score": {score}}}' for row, score in enumerate(scores))
+    source = write(f"[{', '.join(records)}, {last}", "long.json")
+    if outcome is None:
+        assert read(source).score.tolist() == [*scores, 0.5]
+    else:
+        with pytest.raises(InputError, match=outcome):
+            read(source)

@@ -87,7 +87,11 @@ def arrow_frames(batches: Iterable[Any], names: dict[str, str], first: int = 1) 
     row = first
     for batch in batches:
         columns = {role: _series(batch.column(name), name, role) for role, name in names.items()}
-        frame = pd.DataFrame(columns, copy=False)
+        # A copy, since memory from Arrow's own pool would not go back to the system when the scores are sorted.
+        frame = pd.DataFrame(
+            {role: one.copy() if kind_of(role) == "number" else one for role, one in columns.items()},
+            copy=False,
+        )
         frame.index += row
         row += len(frame)
         yield frame

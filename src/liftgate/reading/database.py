@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, date, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,11 @@ from liftgate.encoding import read_text
 from liftgate.environment import with_environment
 from liftgate.errors import InputError, LiftgateError, RunError, located, missing_driver
 from liftgate.reading.placeholders import with_dates
-from liftgate.reading.table import Table, frame_of
+from liftgate.reading.table import Table, columns_of, frame_of
 
-_BATCH_ROWS = 50_000
+# Few rows are alive at a time: many would set off the garbage collector, which would take longer than the query.
+_BATCH_ROWS = 300
+_CHUNK_BATCHES = 1000
 _DRIVERS = {"psycopg": '"psycopg[binary]"', "psycopg2": "psycopg2-binary", "MySQLdb": "mysqlclient"}
 _READS = re.compile(r"(\s|\(|--.*\n|/\*(?s:.*?)\*/)*+(select|with|values|table|from)\b", re.IGNORECASE)
 _REFUSED = re.compile("password|authenticat|denied|does not exist|unknown database", re.IGNORECASE)
@@ -121,7 +124,15 @@ def _failure(kind: type[LiftgateError], message: str, error: Exception, engine: 
 
 
 def _frames(rows: sa.CursorResult[Any], places: dict[str, int]) -> Iterator[pd.DataFrame]:
-    first = 1
-    for batch in rows.partitions(_BATCH_ROWS):
-        yield frame_of(batch, places, range(first, first + len(batch)))
-        first += len(batch)
+    first, batches = 1, rows.partitions(_BATCH_ROWS)
+    while True:
+        columns: dict[str, list[Any]] = {role: [] for role in places}
+        size = 0
+        for batch in islice(batches, _CHUNK_BATCHES):
+            size += len(batch)
+            for role, cells in columns_of(batch, places).items():
+                columns[role] += cells
+        if not size:
+            return
+        yield frame_of(columns, range(first, first + size))
+        first += size

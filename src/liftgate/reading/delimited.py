@@ -1,13 +1,13 @@
 """CSV and its dialects.
 
-Arrow parses a block only when each line in it is plainly one row. Any other block is walked with the
-standard library's reader, which tells where each row starts and ends. Left alone, fast parsers lose the
-rows that follow a stray quote without a word.
+Arrow parses a block only when it is plain on which line each row starts. Any other block is walked with the
+standard library's reader, which tells. Left alone, fast parsers lose the rows that follow a stray quote
+without a word.
 """
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -29,6 +29,8 @@ from liftgate.reading.table import Table
 _SEPARATORS = ",;\t|"
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _QUOTE_REMEDY = 'Close the quote, or remove it. A quote inside a quoted value is written twice: "".'
+_Rows = tuple[pd.DataFrame, int, bytes]
+"""A block's rows, the lines that they take up, and the start of a row that is still inside quotes."""
 
 
 @dataclass(frozen=True)
@@ -89,13 +91,11 @@ def _read(
     unclosed = b""
     for fresh in ahead(blocks):
         block = unclosed + fresh
-        frame = _parse_plain(block, layout, style.mark)
-        if frame is None:
-            frame, lines, unclosed = _walk(block, layout, line, problems)
-        else:
-            lines, unclosed = len(frame), b""
-            frame.index += line
-            frame = _without_blank_rows(frame, block, separator)
+        frame, lines, unclosed = (
+            _one_line_rows(block, layout, style.mark, line)
+            or _quoted_rows(block, layout, style.mark, line, problems)
+            or _walk(block, layout, line, problems)
+        )
         line += lines
         yield frame
         if len(unclosed) > MAX_LINE_BYTES:
@@ -104,11 +104,48 @@ def _read(
         problems.add("a quote is never closed", _QUOTE_REMEDY, 1, [line])
 
 
-def _parse_plain(block: bytes, layout: _Layout, mark: str | None) -> pd.DataFrame | None:
-    """One row for each line, or None if the block is not that simple."""
+def _one_line_rows(block: bytes, layout: _Layout, mark: str | None, line: int) -> _Rows | None:
     has_quotes = b'"' in block
     if has_quotes and _ends_inside_quotes(block, layout.separator):
         return None
+    frame = _parse(block, layout, mark, has_quotes)
+    if frame is None or (has_quotes and len(frame) != count_lines(block)):
+        return None
+    frame.index += line
+    return _without_blank_rows(frame, block, layout.separator, line), len(frame), b""
+
+
+def _quoted_rows(
+    block: bytes, layout: _Layout, mark: str | None, line: int, problems: Problems
+) -> _Rows | None:
+    """Rows with line breaks in their values, if every quote opens or closes a value or is doubled."""
+    data = np.frombuffer(block, np.uint8)
+    quotes, feeds = np.flatnonzero(data == ord('"')), np.flatnonzero(data == ord("\n"))
+    outside = data.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+    # The lines with which rows end.
+    ends = np.flatnonzero(quotes.searchsorted(feeds) % 2 == 0) + 1
+    is_regular = np.isin(outside, list(f'{layout.separator}"\r\n'.encode())).all()
+    if not (len(quotes) and len(ends) and is_regular and len(feeds) == count_lines(block)):
+        return None
+    offsets = np.r_[0, feeds + 1]
+    frame = _parse(block[: offsets[ends[-1]]], layout, mark, has_quotes=True)
+    if frame is None or len(frame) != len(ends):
+        return None
+    starts = np.r_[0, ends[:-1]]
+    frame = _without_blank_rows(frame.set_axis(starts + line), block, layout.separator, line)
+    # Only a line with as many separators as a row has could be one.
+    is_wide = np.diff(np.flatnonzero(data == ord(layout.separator)).searchsorted(offsets)) >= layout.width - 1
+    suspects = np.flatnonzero(np.add.reduceat(is_wide[: ends[-1]], starts, dtype=np.intp) > 1)
+    runs = (block[offsets[starts[row]] : offsets[ends[row]]].decode().split("\n") for row in suspects)
+    _refuse_run_ons(zip(starts[suspects] + line, runs, strict=True), frame, layout, problems)
+    return (
+        _without_blank_rows(frame, block, layout.separator, line),
+        int(ends[-1]),
+        block[offsets[ends[-1]] :],
+    )
+
+
+def _parse(block: bytes, layout: _Layout, mark: str | None, has_quotes: bool) -> pd.DataFrame | None:
     # Until the decimal mark is known, only whole numbers are safe to parse here.
     number = pa.float64() if mark else pa.int64()
     kinds = {str(place): kind_of(role) for role, place in layout.places.items()}
@@ -133,9 +170,10 @@ def _parse_plain(block: bytes, layout: _Layout, mark: str | None) -> pd.DataFram
             )
         except pa.ArrowInvalid:
             continue
-        if has_quotes and table.num_rows != count_lines(block):
-            return None
-        frame: pd.DataFrame = table.rename_columns(list(layout.places)).to_pandas(use_threads=False)
+        # Memory from Arrow's own pool would not go back to the system when the scores are sorted.
+        frame: pd.DataFrame = table.rename_columns(list(layout.places)).to_pandas(
+            pa.system_memory_pool(), use_threads=False
+        )
         return frame
     return None
 
@@ -150,7 +188,7 @@ def _is_blank(cells: list[str]) -> bool:
     return not "".join(cells).strip()
 
 
-def _without_blank_rows(frame: pd.DataFrame, block: bytes, separator: str) -> pd.DataFrame:
+def _without_blank_rows(frame: pd.DataFrame, block: bytes, separator: str, line: int) -> pd.DataFrame:
     """Leave out rows that are blank in every column of the file, not only in those that were read."""
     first = frame.iloc[:, 0]
     if pd.api.types.is_numeric_dtype(first):
@@ -164,12 +202,11 @@ def _without_blank_rows(frame: pd.DataFrame, block: bytes, separator: str) -> pd
         return frame
     lines = block.splitlines()
     keep = np.ones(len(frame), bool)
-    keep[suspects] = [bool(lines[i].strip(f' \t"{separator}'.encode())) for i in suspects]
+    keep[suspects] = [bool(lines[i].strip(f' \t"{separator}'.encode())) for i in frame.index[suspects] - line]
     return frame[keep]
 
 
-def _walk(block: bytes, layout: _Layout, line: int, problems: Problems) -> tuple[pd.DataFrame, int, bytes]:
-    """The block's rows, the lines that they take up, and the start of a row that is still inside quotes."""
+def _walk(block: bytes, layout: _Layout, line: int, problems: Problems) -> _Rows:
     lines = io.StringIO(block.decode(), newline="").readlines()
     reader = csv.reader([*lines, "\n"], delimiter=layout.separator, skipinitialspace=True)
     cells: dict[str, list[str]] = {role: [] for role in layout.places}
@@ -196,12 +233,19 @@ def _walk(block: bytes, layout: _Layout, line: int, problems: Problems) -> tuple
             "Give each row one value per column, and quote values that hold the separator or a line break."
         )
         problems.add(f"the number of values is not the header's {layout.width}", remedy, len(ragged), ragged)
-    known = {role: set(cells[role]) for role in cells.keys() & set(CLASS_ROLES)}
-    for first, end in spans:
-        if sum(_looks_like_row(text, layout, known) for text in lines[first:end]) > 1:
-            problems.add("a quote runs on over other rows", _QUOTE_REMEDY, 1, [line + first])
     frame = pd.DataFrame(cells, index=np.array(starts, int), dtype="string")
+    _refuse_run_ons(((line + first, lines[first:end]) for first, end in spans), frame, layout, problems)
     return frame, start, "".join(lines[start:]).encode()
+
+
+def _refuse_run_ons(
+    rows: Iterable[tuple[int, list[str]]], frame: pd.DataFrame, layout: _Layout, problems: Problems
+) -> None:
+    """Two stray quotes make one value of all the rows between them. Each row is its line's number and its text."""
+    known = {role: set(frame[role].unique()) for role in set(frame.columns) & set(CLASS_ROLES)}
+    for first, lines in rows:
+        if sum(_looks_like_row(text, layout, known) for text in lines) > 1:
+            problems.add("a quote runs on over other rows", _QUOTE_REMEDY, 1, [first])
 
 
 def _looks_like_row(text: str, layout: _Layout, known: dict[str, set[str]]) -> bool:

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from liftgate.errors import InputError
-from liftgate.reading.numbers import NumberStyle, to_scores
+from liftgate.reading.numbers import NumberStyle, as_text, to_scores
 from liftgate.reading.roles import named
 from liftgate.reading.table import Chunks
 from liftgate.schemas.labels import class_key, key_order, spelling
@@ -143,14 +144,17 @@ def _starts_with_many(chunks: Chunks, role: str) -> bool:
 
 def _as_numbers(chunks: Chunks, role: str, decimal: str | None) -> Floats | None:
     """None unless all are numbers. Leading zeros mark codes, such as postcodes."""
+    # The first few rows show most text for what it is, whichever the decimal mark.
+    if all(np.isinf(to_scores(chunks[0][role].head(100), NumberStyle(mark))).any() for mark in ".,"):
+        return None
     style, numbers = NumberStyle(decimal), []
     for values in (chunk[role] for chunk in chunks):
-        coded = None if pd.api.types.is_numeric_dtype(values) else _coded(values)
-        if coded and coded.distinct.astype("string").str.match(r"\s*0\d").any():
+        if (
+            not pd.api.types.is_numeric_dtype(values)
+            and pc.any(pc.match_substring_regex(as_text(values), r"^\s*0\d")).as_py()
+        ):
             return None
-        numbers.append(
-            to_scores(coded.distinct, style).take(coded.codes) if coded else to_scores(values, style)
-        )
+        numbers.append(to_scores(values, style))
         if np.isinf(numbers[-1]).any():
             return None
     return np.asarray(whole(numbers), float)

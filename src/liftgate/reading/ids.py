@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from liftgate.errors import InputError
-from liftgate.reading.numbers import as_text
+from liftgate.reading.numbers import as_text, cast_all
 from liftgate.text import quoted
 
 
@@ -24,10 +24,7 @@ def to_ids(values: "pd.Series[Any]", column: str) -> Any:
         # A spreadsheet, or a column with a gap, turns 7 into 7.0.
         texts = pc.replace_substring_regex(texts, r"^(-?\d+)\.0$", r"\1")
     texts = pc.if_else(pc.equal(texts, ""), None, texts)
-    try:
-        numbers = pc.cast(texts, pa.int64())
-    except pa.ArrowInvalid:
-        numbers = None
+    numbers = cast_all(texts, pa.int64())
     # 007 is not 7.
     if numbers is not None and not texts.null_count and pc.cast(numbers, texts.type).equals(texts):
         return numbers.to_numpy()

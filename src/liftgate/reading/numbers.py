@@ -38,6 +38,9 @@ class NumberStyle:
                 self.mark = "." if for_dot >= for_comma else ","
 
     def parse(self, texts: pa.Array) -> Floats:
+        self._learn(_tidy(texts[:1000]))
+        if (numbers := _plain(texts, self.mark)) is not None:
+            return numbers
         tidy = _tidy(texts)
         self._learn(tidy)
         mark = self.mark or self._assume_dot(tidy)
@@ -64,6 +67,12 @@ class NumberStyle:
                 "decimal",
             )
         return "."
+
+
+def _plain(texts: pa.Array, mark: str | None) -> Floats | None:
+    """The numbers, if each is finite or empty and written as a program writes it."""
+    numbers = cast_all(pc.if_else(pc.equal(texts, ""), None, texts), pa.float64()) if mark == "." else None
+    return np.asarray(numbers) if numbers is not None and pc.all(pc.is_finite(numbers)).as_py() else None
 
 
 def _tidy(texts: pa.Array) -> pa.Array:
@@ -97,6 +106,16 @@ def to_scores(values: "pd.Series[Any]", style: NumberStyle) -> Floats:
         kind = stored if stored in (np.float16, np.float32) else np.float64
         return np.asarray(values.astype(kind))
     return style.parse(as_text(values))
+
+
+def cast_all(texts: pa.Array, kind: pa.DataType) -> Any:
+    """None unless every text is of this kind."""
+    try:
+        # A cast is slow to fail, so a few are tried first.
+        texts[:100].cast(kind)
+        return texts.cast(kind)
+    except pa.ArrowInvalid:
+        return None
 
 
 def as_text(values: "pd.Series[Any]") -> pa.Array:

@@ -32,6 +32,12 @@ class Part:
     header: list[str]
 
 
+def _coded_if_few(values: "pd.Series[Any]") -> Any:
+    """Text with few different values takes a byte or two a row as codes."""
+    is_few = isinstance(values.dtype, pd.StringDtype) and values.head(2000).nunique() < 1000 < len(values)
+    return values.astype("category").array if is_few else values.array
+
+
 def read_part(table: Table, where: str, wanted: Wanted, options: Columns, skipped: int = 0) -> Part:
     """`skipped` is how many of the file's lines or rows are in earlier parts."""
     places = find_columns(table.header, wanted)
@@ -59,7 +65,13 @@ def read_part(table: Table, where: str, wanted: Wanted, options: Columns, skippe
                     unreadable.setdefault(role, style.first_unreadable)
                     style.first_unreadable = None
             else:
-                compact[role] = to_ids(values, columns[role]) if kind == "id" else values.array
+                compact[role] = (
+                    to_ids(values, columns[role])
+                    if kind == "id"
+                    else values.array
+                    if role == "time"
+                    else _coded_if_few(values)
+                )
         chunks.append(pd.DataFrame(compact, frame.index, copy=False))
         rows += len(frame)
         _progress.info("Reading: %s rows", f"{rows:,}")

@@ -31,7 +31,7 @@ def open_json(chunks: Iterator[bytes], named_as_lines: bool, wanted: Wanted) -> 
     line, _, rest = first.lstrip().partition(b"\n")
     is_lines = (named_as_lines and not line.startswith(b"[")) or (rest.strip() and _record(line))
     chunks = chain([first], chunks)
-    return _open_lines(chunks, wanted) if is_lines else _open_document(chunks)
+    return _open_lines(chunks, wanted) if is_lines else _open_document(chunks, wanted)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Record:
@@ -76,13 +76,13 @@ def _keys(records: Iterable[Record]) -> list[str]:
 
 
 def _frame(records: list[Record], names: dict[str, str], lines: Iterable[int]) -> pd.DataFrame:
-    rows = [[record.get(name) for name in names.values()] for record in records]
-    for place, name in enumerate(names.values()):
-        if any(row[place] is _REPEATED for row in rows):
+    columns = {role: [record.get(name) for record in records] for role, name in names.items()}
+    for role, cells in columns.items():
+        if _REPEATED in cells:
             raise InputError(
-                f"the key {quoted(name)} is repeated in one record. Give each value its own key."
+                f"the key {quoted(names[role])} is repeated in one record. Give each value its own key."
             )
-    return frame_of(rows, {role: place for place, role in enumerate(names)}, list(lines))
+    return frame_of(columns, list(lines))
 
 
 def _open_lines(chunks: Iterator[bytes], wanted: Wanted) -> Table:
@@ -92,26 +92,37 @@ def _open_lines(chunks: Iterator[bytes], wanted: Wanted) -> Table:
     head = list(filter(None, map(_record, lines)))
     if not head:
         raise InputError("no line holds a whole JSON object. Write one object on each line.")
+    header, unseen = _keys(head), _unseen(head, b"\n".join(lines), wanted)
+    return Table(
+        header, partial(_read_lines, _without_keys(chain([first], blocks), unseen), header, head), "line"
+    )
+
+
+def _unseen(head: list[Record], start: bytes, wanted: Wanted) -> list[str]:
+    """The keys that would be given a role, if only the first records had them."""
     header = _keys(head)
     absent = [
         role
         for role, given in wanted.items()
         if not given and not any(has_usual_name(key, role) for key in header)
     ]
-    start = b"\n".join(lines)
-    unseen = [
-        name for role in absent for name in USUAL_NAMES.get(role, ()) if f'"{name}"'.encode() not in start
+    return [
+        name
+        for role in absent
+        for name in USUAL_NAMES.get(role, ())
+        if f'"{name}"'.encode() not in start.lower()
     ]
-    return Table(
-        header, partial(_read_lines, _without_keys(chain([first], blocks), unseen), header, head), "line"
-    )
+
+
+def _has_key(block: bytes, names: list[str]) -> bool:
+    pattern = rf'"({"|".join(names)})"\s*:'
+    return bool(names and pc.match_substring_regex(pa.scalar(block), pattern, ignore_case=True).as_py())
 
 
 def _without_keys(blocks: Iterator[bytes], names: list[str]) -> Iterator[bytes]:
     """The columns are chosen from the first records, so one that would have been chosen must not turn up later."""
-    pattern = rf'"({"|".join(names)})"\s*:'
     for block in blocks:
-        if names and pc.match_substring_regex(pa.scalar(block), pattern).as_py():
+        if _has_key(block, names):
             raise InputError(
                 "only its later records have a score or a prediction. Give every record the same keys."
             )
@@ -127,21 +138,13 @@ def _read_lines(
     problems: Problems,
 ) -> Iterator[pd.DataFrame]:
     names = {role: header[place] for role, place in places.items()}
-    kinds = {name: {type(r.get(name)) for r in head} - {type(None)} for name in names.values()}
-    types = {
-        name: _ARROW_TYPES.get(float if kind == {int, float} else next(iter(kind), str))
-        for name, kind in kinds.items()
-    }
-    is_plain = all(kind and "." not in name for name, kind in types.items())
+    types = _plain_types(head, names.values())
     line = 1
     for block in blocks:
         size = count_lines(block)
-        table = _parse_plain(block, types) if is_plain else None
-        if table is not None and table.num_rows == size:
-            frame = pd.DataFrame(
-                {role: table[name].to_pandas(integer_object_nulls=True) for role, name in names.items()}
-            )
-            yield frame.set_axis(range(line, line + size))
+        table = types and _parse_plain(block, types)
+        if table and table.num_rows == size:
+            yield _arrow_frame(table, names, line)
         else:
             parsed = {
                 number: _record(text) for number, text in enumerate(block.splitlines(), line) if text.strip()
@@ -158,15 +161,30 @@ def _read_lines(
         line += size
 
 
-def _parse_plain(block: bytes, types: dict[str, Any]) -> Any:
+def _plain_types(head: list[Record], names: Iterable[str]) -> dict[str, Any] | None:
+    """Arrow's type for each key, going by the first records, if it can read them all."""
+    kinds = {name: {type(record.get(name)) for record in head} - {type(None)} for name in names}
+    types = {
+        name: _ARROW_TYPES.get(float if kind == {int, float} else next(iter(kind), str))
+        for name, kind in kinds.items()
+    }
+    return types if all(kind and "." not in name for name, kind in types.items()) else None
+
+
+def _parse_plain(block: bytes, types: dict[str, Any], **how: Any) -> Any:
     options = arrow_json.ParseOptions(explicit_schema=pa.schema(types), unexpected_field_behavior="ignore")
     try:
-        return arrow_json.read_json(pa.BufferReader(block), parse_options=options)
+        return arrow_json.read_json(pa.BufferReader(block), arrow_json.ReadOptions(**how), options)
     except pa.ArrowInvalid:
         return None
 
 
-def _open_document(chunks: Iterator[bytes]) -> Table:
+def _arrow_frame(table: pa.Table, names: dict[str, str], first: int) -> pd.DataFrame:
+    columns = {role: table[name].to_pandas(integer_object_nulls=True) for role, name in names.items()}
+    return pd.DataFrame(columns).set_axis(range(first, first + len(table)))
+
+
+def _open_document(chunks: Iterator[bytes], wanted: Wanted) -> Table:
     data = bytearray()
     for chunk in chunks:
         data += chunk
@@ -174,6 +192,42 @@ def _open_document(chunks: Iterator[bytes]) -> Table:
             raise InputError(
                 f"it is JSON of more than {MAX_JSON_BYTES >> 20} MB. Export JSON Lines or Parquet."
             )
+    return _open_long_list(data, wanted) or _open_parsed(data)
+
+
+def _open_long_list(data: bytearray, wanted: Wanted) -> Table | None:
+    """A list of records whose first show every key that is wanted, which Arrow reads several times as fast."""
+    start = bytes(data[: data.rfind(b"}", 0, _KEY_SEARCH_BYTES) + 1])
+    try:
+        first = _parse(f"{start.decode()}]") if len(data) > _KEY_SEARCH_BYTES else None
+    except (ValueError, RecursionError):
+        return None
+    if not (first and _are_all(first, dict)):
+        return None
+    head = list(map(_flat, first))
+    header, wrapped = _keys(head), b"".join([b'{"lists":[', data, b"]}"])
+    if not set(filter(None, wanted.values())) <= set(header) or _has_key(
+        wrapped, _unseen(head, start, wanted)
+    ):
+        return None
+
+    def read(places: dict[str, int], *rest: Any) -> Iterator[pd.DataFrame]:
+        names = {role: header[place] for role, place in places.items()}
+        types = _plain_types(head, names.values())
+        table = types and _parse_plain(
+            wrapped, {"lists": pa.list_(pa.list_(pa.struct(types)))}, block_size=len(wrapped) + 1
+        )
+        lists: Any = table["lists"].combine_chunks().flatten() if table else []
+        rows = lists.flatten() if len(lists) == 1 else None
+        if rows is None or rows.null_count:
+            parsed = _open_parsed(data)
+            return parsed.read({role: parsed.header.index(name) for role, name in names.items()}, *rest)
+        return iter([_arrow_frame(pa.Table.from_struct_array(rows), names, 1)])
+
+    return Table(header, read, "record")
+
+
+def _open_parsed(data: bytearray) -> Table:
     try:
         records = [_flat(record) for record in _records(_parse(data.decode()))]
     except json.JSONDecodeError as error:

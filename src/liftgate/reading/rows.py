@@ -17,7 +17,7 @@ from liftgate.reading.validate import checked, faults
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.predictions import age_checks, schema_of, size_check
 from liftgate.schemas.result import Provenance
-from liftgate.statistics.arrays import Mask, Places
+from liftgate.statistics.arrays import Mask, Places, in_threads
 from liftgate.statistics.pieces import Pieces
 from liftgate.text import count, joined, percent, quoted
 
@@ -113,7 +113,9 @@ def _refuse_empty(loaded: Loaded) -> None:
 
 
 def _checked(piece: Loaded, classes: dict[str, Classes], options: TableOptions) -> tuple[Chunks, _Findings]:
-    ours, *others = tables = [checked(table, classes, options) for table in piece.tables]
+    ours, *others = tables = in_threads(
+        lambda table: checked(table, classes, options), piece.tables, piece.rows
+    )
     chunks, unmatched = ours.chunks, 0
     for other in others:
         chunks, extra = join(ours, chunks, other, options)

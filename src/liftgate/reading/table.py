@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
@@ -23,10 +24,15 @@ class Table:
     unit: str = "row"
 
 
-def frame_of(rows: Sequence[Sequence[Any]], places: dict[str, int], numbers: Sequence[int]) -> pd.DataFrame:
-    """Rows of Python values as a frame with a column for each role."""
-    columns = {role: _column([row[place] for row in rows]) for role, place in places.items()}
-    return pd.DataFrame(columns).set_axis(pd.Index(list(numbers), dtype="int64"))
+def frame_of(columns: dict[str, list[Any]], numbers: Sequence[int]) -> pd.DataFrame:
+    """Python values by role, as a frame with these line or row numbers."""
+    return pd.DataFrame({role: _column(cells) for role, cells in columns.items()}).set_axis(
+        pd.Index(list(numbers), dtype="int64")
+    )
+
+
+def columns_of(rows: Sequence[Sequence[Any]], places: dict[str, int]) -> dict[str, list[Any]]:
+    return {role: list(map(itemgetter(place), rows)) for role, place in places.items()}
 
 
 def _column(cells: list[Any]) -> "pd.Series[Any]":

@@ -5,9 +5,11 @@ import warnings
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
 from liftgate.errors import InputError
+from liftgate.reading.numbers import as_text, cast_all
 from liftgate.schemas.labels import MISSING_WORDS
 from liftgate.text import quoted
 
@@ -19,12 +21,23 @@ def to_times(values: "pd.Series[Any]", column: str, given: str | None, zone: str
     """The values as instants in `zone`, and which of them are written but are not times."""
     if pd.api.types.is_datetime64_any_dtype(values):
         return _in_zone(pd.to_datetime(values), zone), values.isna() & False
+    if not given and (stamps := _as_written_by_programs(values)) is not None:
+        return _in_zone(stamps, zone), values.isna() & False
     codes, distinct = pd.factorize(values.astype("string").str.strip().fillna(""))
     texts = pd.Series(distinct)
     is_blank = texts.str.lower().isin(["", "nat", *MISSING_WORDS])
     times = _parse_all(texts[~is_blank], column, given, zone).reindex(texts.index)
     unreadable = times.isna() & ~is_blank
     return times.take(codes).set_axis(values.index), unreadable.take(codes).set_axis(values.index)
+
+
+def _as_written_by_programs(values: "pd.Series[Any]") -> Any:
+    """ISO 8601 throughout, with offsets or without, which Arrow parses ten times as fast. Otherwise None."""
+    texts = as_text(values)
+    for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+        if (stamps := cast_all(texts, kind)) is not None:
+            return stamps.to_pandas().set_axis(values.index)
+    return None
 
 
 def _in_zone(times: Any, zone: str) -> Any:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from liftgate.errors import InputError, missing_driver
 from liftgate.reading.columns import HEADER_SEARCH_ROWS, Wanted, best_header, refuse_rows_above
-from liftgate.reading.table import Table, frame_of
+from liftgate.reading.table import Table, columns_of, frame_of
 from liftgate.text import listing, quoted, suggestion
 
 
@@ -37,10 +37,14 @@ def open_workbook(path: Path, wanted: Wanted, chosen: str | None) -> Table:
 
     def read(places: dict[str, int], *_: object) -> Iterator[pd.DataFrame]:
         below = enumerate(rows[place + 1 :], place + 2)
-        filled = {number: row for number, row in below if any(str(cell).strip() for cell in row)}
-        yield frame_of(list(filled.values()), places, list(filled))
+        filled = {number: row for number, row in below if not all(map(_is_blank, row))}
+        yield frame_of(columns_of(list(filled.values()), places), list(filled))
 
     return Table([str(cell).strip() for cell in rows[place]], read)
+
+
+def _is_blank(cell: Any) -> bool:
+    return isinstance(cell, str) and not cell.strip()
 
 
 def _head(rows: list[list[Any]]) -> list[list[str]]:
