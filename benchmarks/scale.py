@@ -82,7 +82,8 @@ def on_dask(source, kill_after=None):
         ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
     )
     with ExitStack() as stack:
-        address = f"tcp://127.0.0.1:{stack.enter_context(serving([*dask, 'scheduler', '--port', '{port}', *quiet], env=QUIET))}"
+        port = stack.enter_context(serving([*dask, "scheduler", "--port", "{port}", *quiet], env=QUIET))
+        address = f"tcp://127.0.0.1:{port}"
         limits = ["--nthreads", 1, "--memory-limit", WORKER_BYTES, "--local-directory", "spill"]
         for _ in range(WORKERS):
             stack.enter_context(

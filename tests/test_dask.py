@@ -118,7 +118,7 @@ def after_fetches(monkeypatch, number, act):
     def counted(*arguments):
         done.append(fetch(*arguments))
         if len(done) == number:
-            act()
+            act(arguments[0].client)
         return done[-1]
 
     monkeypatch.setattr(pieces.Remote, "_fetch", counted)
@@ -128,7 +128,7 @@ def after_fetches(monkeypatch, number, act):
 def test_a_worker_killed_midway_changes_nothing(cli, tmp_path, monkeypatch, fetches):
     with dask_cluster(tmp_path, 2) as running:
 
-        def kill_the_fullest():
+        def kill_the_fullest(_):
             held = running.client.has_what()
             pid = running.client.run(os.getpid)[max(held, key=lambda worker: len(held[worker]))]
             next(worker for worker in running.workers if worker.pid == pid).kill()
@@ -141,11 +141,29 @@ def test_a_worker_killed_midway_changes_nothing(cli, tmp_path, monkeypatch, fetc
 def test_losing_every_worker_ends_the_run(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(pieces, "PATIENCE_SECONDS", 1)
     with dask_cluster(tmp_path, 1) as running:
-        after_fetches(monkeypatch, 3, running.workers[0].kill)
-        for message in ("No Dask worker is running", "has no workers"):
+        after_fetches(monkeypatch, 3, lambda _: running.workers[0].kill())
+        for message in ("workers have left", "has no workers"):
             done = cli("check", "parts", "--dask", running.address)
             assert (done.code, done.result["verdict"]) == (4, "error")
             assert message in done.err
+
+
+def test_a_worker_that_stays_paused_ends_the_run(cli, tmp_path, monkeypatch):
+    def pause(dask_worker):
+        dask_worker.memory_manager.memory_pause_fraction = 1e-9
+
+    monkeypatch.setattr(pieces, "PATIENCE_SECONDS", 1)
+    with dask_cluster(tmp_path, 1) as running:
+        after_fetches(
+            monkeypatch,
+            3,
+            lambda client: (
+                client.run(pause),
+                wait_for(lambda: not pieces._can_go_on(pieces.workers_of(client))),
+            ),
+        )
+        done = cli("check", "parts", "--dask", running.address)
+    assert (done.code, "paused for want of memory" in done.err) == (4, True)
 
 
 def test_workers_with_another_version_are_refused(cli, cluster, monkeypatch):
@@ -170,10 +188,9 @@ def test_what_is_not_distributed_is_refused_by_name(cli, option):
 def test_the_local_cluster_is_closed_to_others_and_ends_with_the_run(cli, monkeypatch):
     seen = {}
 
-    def look():
+    def look(client):
         ours = [psutil.Process(), *psutil.Process().children(recursive=True)]
         listening = {link.laddr for one in ours for link in one.net_connections() if link.status == "LISTEN"}
-        client = Client.current()
         seen.update(hosts={place.ip for place in listening}, address=client.scheduler.address)
         seen["workers"] = [psutil.Process(pid) for pid in client.run(os.getpid).values()]
 

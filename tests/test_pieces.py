@@ -20,6 +20,7 @@ from liftgate.reading import blocks, spans
 from liftgate.reading.load import load
 from liftgate.reading.predictions import validate
 from liftgate.schemas.options import Settings
+from liftgate.statistics import sorting
 from liftgate.statistics.arrays import BLOCK
 from liftgate.statistics.assess import assess
 from liftgate.statistics.pieces import Pieces
@@ -29,6 +30,7 @@ from liftgate.statistics.sample import Design, Sample
 @pytest.fixture(autouse=True)
 def small_spans(monkeypatch):
     monkeypatch.setattr(spans, "SPAN_ROWS", 200)
+    monkeypatch.setattr(sorting, "MOST_WAYS", 4)
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 8192)
 
 
@@ -204,12 +206,22 @@ def test_a_file_that_changes_before_a_span_is_read_is_refused(monkeypatch):
         in_pieces(parquet(everything()))
 
 
-@pytest.mark.parametrize("share_tied", [0, 0.9])
-def test_no_band_holds_much_more_than_its_share(share_tied):
+@pytest.mark.parametrize("share_tied", [0, 0.5, 0.9, 1])
+@pytest.mark.parametrize("pieces", [20, 150])
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_no_band_holds_much_more_than_its_share(share_tied, pieces, is_sorted):
     rng = np.random.default_rng(0)
-    scores = np.where(rng.random((20, 5000)) < share_tied, 0.5, rng.random((20, 5000)))
-    samples = Pieces([Sample([rng.random(5000) < 0.5], [piece], None) for piece in scores])
-    assert max(assess(samples, Settings()).ranking.bands.each(lambda band: sum(map(len, band.sides)))) < 6500
+    labels, scores = rng.random((2, pieces * 2000))
+    labels, scores = labels < 0.5, np.where(rng.random(len(scores)) < share_tied, 0.5, scores)
+    if is_sorted:
+        scores.sort()
+    samples = [
+        Sample([a], [b], None)
+        for a, b in zip(np.split(labels, pieces), np.split(scores, pieces), strict=True)
+    ]
+    found = assess(Pieces(samples), Settings())
+    assert max(found.ranking.bands.each(lambda band: sum(map(len, band.sides)))) < 2.5 * 2000
+    assert found.evidence.roc_auc == pytest.approx(sk.roc_auc_score(labels, scores), abs=1e-12)
 
 
 @pytest.mark.parametrize("decimals", [2, 5, 15])

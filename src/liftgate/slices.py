@@ -55,13 +55,14 @@ def slice_groups(whole: Subject, sliced: Sliced, options: Options) -> dict[str, 
     watched = ("accuracy",) if whole.correct else ("roc_auc", "lr_plus")
     # One-sided, and shared out over every comparison that is made (Bonferroni).
     tail = (1 - options.confidence) / max(len(watched) * sum(map(len, sliced.values())), 1)
+
+    def group(subject: Subject) -> Group:
+        return subject.group({name: subject.estimate(name, name not in value_only) for name in names})
+
     found = {}
     for column, every in sliced.items():
         subjects = {value: subject for value, subject in every.items() if subject}
-        groups = {
-            value: subject.group({name: subject.estimate(name, name not in value_only) for name in names})
-            for value, subject in subjects.items()
-        }
+        groups = dict(zip(subjects, whole.only.samples.at_once(group, subjects.values()), strict=True))
         usual = {name: _usual(name, whole, list(groups.values())) for name in watched}
         for value, subject in subjects.items():
             if weak := next(

@@ -61,10 +61,7 @@ class Subject:
         models = [*self.classes.values(), *filter(None, [self.correct]), *(self.rivals or ())]
         # The model is also the first of the rivals, and is cut only once.
         parts = {id(model): model for model in models}
-        sliced = {
-            key: [model.on(own) if own else None for own in cut(model.samples)]
-            for key, model in parts.items()
-        }
+        sliced = {key: _on_each(model, cut(model.samples)) for key, model in parts.items()}
 
         def subject(place: int) -> Subject:
             def of(model: Assessed) -> Any:
@@ -143,6 +140,10 @@ class Subject:
         return Group(
             rows=self.rows, positives=self.only.census.positives, confusion=confusion, metrics=estimates
         )
+
+
+def _on_each(model: Assessed, slices: list[Pieces[Sample]]) -> list[Assessed | None]:
+    return model.samples.at_once(lambda own: model.on(own) if own else None, slices)
 
 
 def confusion_of(counts: Counts) -> Confusion:

@@ -39,8 +39,7 @@ def connected(address: str) -> Iterator[Client]:
             ) from None
         try:
             _require_ready(client)
-            with client.as_current():
-                yield client
+            yield client
         except KilledWorker:
             raise RunError(
                 "Dask's workers died again and again on one piece. Give them more memory."

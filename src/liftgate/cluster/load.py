@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import pyarrow as pa
+
 from liftgate.reading.columns import Wanted
 from liftgate.reading.load import ReadFiles
 from liftgate.reading.loaded import Loaded
@@ -39,6 +41,8 @@ def _read(spans: list[Span], wanted: Wanted, settings: Settings) -> Loaded:
     for span in spans:
         with open_span(span, wanted, settings.sheet) as table:
             parts.append(read_part(table, span.file.name, wanted, settings, span.skipped))
+    # Dask pauses a worker by the memory of its process, which includes what Arrow keeps for reuse.
+    pa.default_memory_pool().release_unused()
     return Loaded(Origin(source=spans[0].file.name), parts)
 
 

@@ -2,18 +2,21 @@
 
 import pickle
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 from distributed import Client, Future, wait
 
 from liftgate.errors import RunError, errors_reworded
+from liftgate.statistics.arrays import Outcome
 from liftgate.statistics.pieces import Calls, Piece, Pieces
 
 PATIENCE_SECONDS = 60
 MAX_PIECE_CELLS = 12 << 20
 _BYTES_PER_CELL = 160
+_JOBS_AT_ONCE = 16
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,22 +66,35 @@ class Remote(Pieces[Piece]):
     def _fetch(self, function: Callable[..., Any], calls: Calls) -> list[Any]:
         futures, last_alive = self._keep(function, calls), time.monotonic()
         # Dask itself would wait for ever on a cluster that has lost its workers, or whose memory is full.
-        while not _are_done(futures):
-            if any(worker["status"] == "running" for worker in workers_of(self.client)):
+        while not self._are_done(futures):
+            if _can_go_on(workers_of(self.client)):
                 last_alive = time.monotonic()
             elif time.monotonic() - last_alive > PATIENCE_SECONDS:
                 raise RunError(
-                    "No Dask worker is running: they have left, or are out of memory. Check their logs."
+                    "Dask's workers have left, or have paused for want of memory. Check their logs."
                 )
         return [held.value for held in self.client.gather(futures)]
 
+    def _are_done(self, futures: list[Any]) -> bool:
+        try:
+            with self.client.as_current():
+                wait(futures, timeout=2)
+        except TimeoutError:
+            return False
+        return True
 
-def _are_done(futures: list[Any]) -> bool:
-    try:
-        wait(futures, timeout=2)
-    except TimeoutError:
-        return False
-    return True
+    def at_once(self, function: Callable[[Any], Outcome], jobs: Iterable[Any]) -> list[Outcome]:
+        pool = ThreadPoolExecutor(_JOBS_AT_ONCE)
+        try:
+            return list(pool.map(function, jobs))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _can_go_on(workers: list[dict[str, Any]]) -> bool:
+    """One paused worker can hold up all the rest, since what it holds is needed."""
+    is_busy = any(worker["metrics"]["task_counts"].get("executing") for worker in workers)
+    return is_busy or {worker["status"] for worker in workers} == {"running"}
 
 
 def workers_of(client: Client) -> list[dict[str, Any]]:

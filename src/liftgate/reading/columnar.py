@@ -34,6 +34,8 @@ def open_parquet(file: Any, groups: list[int] | None = None) -> Table:
             metadata=opened.metadata,
             read_dictionary=[name for name in coded if _is_text(opened.schema_arrow.field(name).type)],
             page_checksum_verification=True,
+            # It would hold on to every row group that it has read.
+            pre_buffer=False,
         )
         return arrow_frames(
             ahead(reader.iter_batches(CHUNK_ROWS, groups, columns=list(names.values()))), names

@@ -138,11 +138,7 @@ def _quoted_rows(
     suspects = np.flatnonzero(np.add.reduceat(is_wide[: ends[-1]], starts, dtype=np.intp) > 1)
     runs = (block[offsets[starts[row]] : offsets[ends[row]]].decode().split("\n") for row in suspects)
     _refuse_run_ons(zip(starts[suspects] + line, runs, strict=True), frame, layout, problems)
-    return (
-        _without_blank_rows(frame, block, layout.separator, line),
-        int(ends[-1]),
-        block[offsets[ends[-1]] :],
-    )
+    return frame, int(ends[-1]), block[offsets[ends[-1]] :]
 
 
 def _parse(block: bytes, layout: _Layout, mark: str | None, has_quotes: bool) -> pd.DataFrame | None:

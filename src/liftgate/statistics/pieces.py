@@ -1,6 +1,6 @@
 """One whole in pieces, which is all that reading and the statistics know of where their rows are.
 
-On one machine there is a single piece. A cluster replaces the two methods that call functions.
+On one machine there is a single piece. A cluster replaces the methods that call functions.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -26,11 +26,15 @@ class Pieces(Generic[Piece]):
     def _fetch(self, function: Callable[..., Any], calls: Calls) -> list[Any]:
         return self._keep(function, calls)
 
+    def at_once(self, function: Callable[[Any], Outcome], jobs: Iterable[Any]) -> list[Outcome]:
+        """The function of each job, where each may have to wait for pieces like these."""
+        return list(map(function, jobs))
+
     def _calls(self, arguments: tuple[Any, ...]) -> Calls:
         columns = (one.items if isinstance(one, Pieces) else repeat(one, len(self)) for one in arguments)
         return list(zip(self.items, *columns, strict=True))
 
-    def _of(self, items: list[Any]) -> "Pieces[Any]":
+    def of(self, items: list[Any]) -> "Pieces[Any]":
         return replace(self, items=items)
 
     def __len__(self) -> int:
@@ -41,22 +45,22 @@ class Pieces(Generic[Piece]):
         return self._fetch(function, self._calls(arguments))
 
     def map(self, function: Callable[..., Outcome], *arguments: Any) -> "Pieces[Outcome]":
-        return self._of(self._keep(function, self._calls(arguments)))
+        return self.of(self._keep(function, self._calls(arguments)))
 
     def split(
         self, function: Callable[..., Outcome], keys: Sequence[Any], *arguments: Any
     ) -> "Pieces[Outcome]":
         """A piece for each key from the first piece, then from the second, and so on."""
-        return self._of(
+        return self.of(
             self._keep(function, [(*call, key) for call in self._calls(arguments) for key in keys])
         )
 
     def merged(self, function: Callable[..., Outcome], groups: Iterable[Iterable[int]]) -> "Pieces[Outcome]":
         """A piece from each group of pieces."""
-        return self._of(self._keep(function, [tuple(self.items[i] for i in group) for group in groups]))
+        return self.of(self._keep(function, [tuple(self.items[i] for i in group) for group in groups]))
 
     def pick(self, places: Iterable[int]) -> "Pieces[Piece]":
-        return self._of([self.items[place] for place in places])
+        return self.of([self.items[place] for place in places])
 
     @property
     def only(self) -> Piece:
@@ -65,10 +69,10 @@ class Pieces(Generic[Piece]):
         return cast(Piece, piece)
 
 
-def packed(sizes: Iterable[int], limit: int) -> list[list[int]]:
+def packed(sizes: Iterable[float], limit: float) -> list[list[int]]:
     """The places of the sizes that are not 0, in runs that add up to no more than `limit` unless one alone does."""
     runs: list[list[int]] = []
-    room = 0
+    room = 0.0
     for place, size in enumerate(sizes):
         if size > room:
             runs.append([])

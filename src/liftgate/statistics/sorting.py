@@ -1,16 +1,18 @@
 """Putting scores in order: within one piece of a sample, and then across pieces."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from liftgate.statistics.arrays import BLOCK, Floats, Mask, in_threads, whole
-from liftgate.statistics.pieces import Pieces
+from liftgate.statistics.arrays import BLOCK, Floats, Mask, in_threads
+from liftgate.statistics.pieces import Pieces, packed
 from liftgate.statistics.ranking import Band
 
 _DRAWS_PER_BAND = 256
+MOST_WAYS = 32
 
 
 def sort_classes(positive: Sequence[Mask], scores: list[Floats], frees_scores: bool = False) -> Band:
@@ -61,14 +63,33 @@ def _weighted_band(sides: Sequence[tuple[Floats, Floats]]) -> Band:
 
 
 def into_bands(runs: Pieces[Band], rows: int) -> Pieces[Band]:
-    """From sorted pieces that overlap to as many that do not, of about equal size, from the highest down."""
-    if len(runs) == 1:
-        return runs
-    drawn = np.sort(np.concatenate(runs.each(_draw, _DRAWS_PER_BAND * len(runs) / rows)))
-    edges = np.unique(drawn[len(drawn) * np.arange(1, len(runs)) // len(runs)])
-    ranges = list(pairwise([-np.inf, *edges, np.inf]))[::-1]
-    cut = runs.split(_within, ranges)
-    return cut.merged(_merged, (range(place, len(cut), len(ranges)) for place in range(len(ranges))))
+    """From sorted pieces that overlap to pieces of about that size that do not, from the highest down."""
+    share = _DRAWS_PER_BAND * len(runs) / rows
+    bands: list[Any] = []
+    # Ranges of scores, each with the runs that it is still spread over. On a cluster, a piece that is let go is freed.
+    pending, runs = [runs], runs.pick([])
+    while pending:
+        if len(pending[-1]) == 1:
+            bands += pending.pop().items
+        else:
+            pending += _by_range(pending.pop(), share)
+    return runs.of(bands)
+
+
+def _by_range(runs: Pieces[Band], share: float) -> list[Pieces[Band]]:
+    """From the lowest up. Cutting each of many runs for every band would make too many parts, so that takes rounds."""
+    draws = runs.each(_draw, share)
+    drawn = np.sort(np.concatenate(draws))
+    bands = max(round(len(drawn) / _DRAWS_PER_BAND), 1)
+    ways = bands if bands <= MOST_WAYS else min(math.isqrt(bands) + 1, MOST_WAYS)
+    ranges = list(pairwise([-np.inf, *np.unique(drawn[len(drawn) * np.arange(1, ways) // ways]), np.inf]))
+    cut, found = runs.split(_within, ranges), []
+    for place, (low, high) in enumerate(ranges):
+        # A run may have scores here although none was drawn.
+        sizes = [float(np.count_nonzero((low <= own) & (own < high))) or 0.01 for own in draws]
+        groups = packed(sizes, math.inf if ways == bands else _DRAWS_PER_BAND)
+        found.append(cut.merged(_merged, ([run * len(ranges) + place for run in group] for group in groups)))
+    return found
 
 
 def _draw(run: Band, share: float) -> Floats:
@@ -100,9 +121,11 @@ def _weights(band: Band, side: int) -> Floats:
 
 
 def _merged(*parts: Band) -> Band:
-    sides = [whole([part.sides[side] for part in parts]) for side in (0, 1)]
+    sides = [np.concatenate([part.sides[side] for part in parts]) for side in (0, 1)]
     if all(part.weights is None for part in parts):
-        return Band((np.sort(sides[0]), np.sort(sides[1])))
+        for side in sides:
+            side.sort()
+        return Band((sides[0], sides[1]))
     return _weighted_band(
         [_in_order(sides[i], np.hstack([_weights(part, i) for part in parts])) for i in (0, 1)]
     )
