@@ -8,6 +8,7 @@ from prefect import Task
 from prefect.artifacts import create_markdown_artifact
 from prefect.blocks.system import Secret
 from prefect.cache_policies import NO_CACHE
+from prefect.utilities.annotations import opaque
 
 from liftgate import compare as comparing
 from liftgate import runs
@@ -29,9 +30,15 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
+class _Step(Task[P, R]):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        # Prefect would search every number of a result for futures, twice for each task.
+        return super().__call__(*map(opaque, arguments), **options)
+
+
 def _step(function: Callable[P, R]) -> Task[P, R]:
     """A task that keeps rows out of Prefect: nothing hashed, nothing stored, and no crash's own text."""
-    return Task(
+    return _Step(
         errors_reworded()(function),
         cache_policy=NO_CACHE,
         persist_result=False,
