@@ -51,7 +51,9 @@ def worse_by_the_margin(champion_area, correlation, rows, prevalence, runs):
         )
         subject = Subject({"": rivals[0]}, rivals=rivals)
         claim = champion_claim(subject, CUT)
-        passes += status_of(subject.difference(claim.metric)[claim.metric], claim.threshold) == "pass"
+        passes += (
+            status_of(subject.difference(claim.metric.name)[claim.metric.name], claim.threshold) == "pass"
+        )
     return passes / runs
 
 

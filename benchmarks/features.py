@@ -1,11 +1,14 @@
 """Each feature of the wide table: its columns, how they are saved, and its options."""
 
+import gzip
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from scipy.special import softmax
 from timing import make_predictions
 
@@ -16,11 +19,11 @@ def _sqlite(table, path):
 
 
 WRITERS = {
-    "csv": lambda table, path: table.to_csv(path, index=False),
-    "csv.gz": lambda table, path: table.to_csv(
-        path, index=False, compression={"method": "gzip", "compresslevel": 1}
+    "csv": lambda table, path: pl.from_pandas(table).write_csv(path, datetime_format="%F %T"),
+    "csv.gz": lambda table, path: Path(path).write_bytes(
+        gzip.compress(pl.from_pandas(table).write_csv().encode(), 1)
     ),
-    "txt": lambda table, path: table.to_csv(path, index=False, sep=";", decimal=","),
+    "txt": lambda table, path: pl.from_pandas(table).write_csv(path, separator=";", decimal_comma=True),
     "parquet": pd.DataFrame.to_parquet,
     "feather": pd.DataFrame.to_feather,
     "jsonl": lambda table, path: table.to_json(path, orient="records", lines=True),

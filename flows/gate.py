@@ -123,6 +123,9 @@ def _deliver(
     run = files and attempt(tasks.record, result, files, settings)
     attempt(tasks.notify, result, settings, run)
     attempt(tasks.publish, result)
+    if settings.is_tracked:
+        # Last, so that a model is never promoted by a run that goes on to fail.
+        attempt(tasks.track, result, files or {}, settings, not undelivered)
     return undelivered
 
 

@@ -10,6 +10,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from liftgate.schemas.declare import Strict, option
 from liftgate.schemas.delivery import Delivery, Schedule
+from liftgate.schemas.formulas import MetricSpec
+from liftgate.schemas.integrations import SavedModel, Tracking
 from liftgate.schemas.rules import RuleSpec
 from liftgate.schemas.values import (
     Amount,
@@ -107,6 +109,7 @@ class Options(Expectations):
     pr_below: Amount = option(
         0.2, "The PR curve leads when the rarer class is under this share of rows.", "SHARE", ge=0, le=1
     )
+    metrics: list[MetricSpec] = Field(default_factory=list, max_length=50)
     rules: list[RuleSpec] = Field(default_factory=list)
     min_slice_rows: int = option(30, "A rule on a smaller slice is inconclusive.", "N", ge=1)
     champion_margin: Amount | None = option(
@@ -205,7 +208,7 @@ class TableOptions(Options, Columns):
     """All that judging a table in memory needs."""
 
 
-class Settings(Schedule, Delivery, TableOptions, Locations):
+class Settings(Tracking, Schedule, Delivery, SavedModel, TableOptions, Locations):
     """All that a run needs."""
 
     max_drop: Amount | None = option(
@@ -219,3 +222,10 @@ class Settings(Schedule, Delivery, TableOptions, Locations):
     templates: Path | None = option(
         None, "A folder of templates that override blocks of the card or mail.", "DIR"
     )
+
+    @model_validator(mode="after")
+    def _require_one_version(self) -> Self:
+        is_registered = (self.model or "").startswith("models:/")
+        if self.mlflow_alias and not (self.mlflow_version or is_registered):
+            raise ValueError("--mlflow-alias needs the version to point at. Name it with --mlflow-version")
+        return self

@@ -2,7 +2,7 @@
 
 import math
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, model_validator
 
@@ -13,7 +13,9 @@ FORMAT = 1
 Status = Literal["pass", "fail", "inconclusive"]
 Verdict = Literal["pass", "fail", "inconclusive", "error"]
 # Strict JSON has no infinity.
-Number = Annotated[float, PlainSerializer(lambda x: str(x) if math.isinf(x) else x, when_used="json")]
+Number = Annotated[
+    float, PlainSerializer(lambda x: str(x) if math.isinf(x) else x, float | Literal["inf", "-inf"], "json")
+]
 
 
 class Record(BaseModel):
@@ -39,6 +41,19 @@ class Estimate(Record):
     no_skill: float | None = None
     method: str | None = None
     reason: str | None = None
+
+
+class OwnMetric(Record):
+    """What a report needs to show a metric that the user defined."""
+
+    label: str
+    meaning: str
+    higher_is_better: bool
+    formula: str | None
+    """None for a Python function."""
+    is_share: ClassVar[bool] = False
+    is_ratio: ClassVar[bool] = False
+    needs_probabilities: ClassVar[bool] = False
 
 
 class Rule(Record):
@@ -181,6 +196,8 @@ class Origin(Record):
 class Provenance(Origin):
     labels: Origin | None = None
     champion: Origin | None = None
+    model: Origin | None = None
+    """The saved model that made the predictions."""
     columns: dict[str, str] = {}
     rows_dropped: int = 0
     rows_unlabelled: int = 0
@@ -207,6 +224,7 @@ class Report(Record):
     decisions: Decisions | None = None
     confusion: Confusion | None = None
     metrics: dict[str, Estimate] = {}
+    own_metrics: dict[str, OwnMetric] = {}
     baselines: dict[str, dict[str, Number | None]] = {}
     baseline_reasons: dict[str, str] = {}
     rules: list[Rule] = []

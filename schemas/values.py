@@ -2,8 +2,9 @@
 
 import os
 import re
+from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
@@ -91,14 +92,34 @@ def _cells(value: object) -> object:
     return cells
 
 
-OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-ClassName = Annotated[str, BeforeValidator(_class_name)]
+def _read_by(function: Callable[[object], object], written_as: Any) -> BeforeValidator:
+    """`written_as` is what the JSON Schema allows."""
+    return BeforeValidator(function, json_schema_input_type=written_as)
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+_Scalar = str | bool | float
+
+OneOrMore = _read_by(_listed, str | list[_Scalar])
+ClassName = Annotated[str, _read_by(_class_name, _Scalar)]
 Amount = Annotated[float, BeforeValidator(_amount)]
 Location = Annotated[str, BeforeValidator(_path_text)]
-Duration = Annotated[timedelta, BeforeValidator(_duration), PlainSerializer(duration_text, when_used="json")]
-Moment = Annotated[datetime, BeforeValidator(_moment)]
+Duration = Annotated[
+    timedelta,
+    _read_by(_duration, Annotated[str, Field(pattern=r"^\s*\d+ ?[a-zA-Z]+\s*$")]),
+    PlainSerializer(duration_text, when_used="json"),
+]
+Moment = Annotated[datetime, _read_by(_moment, str)]
 Zone = Annotated[str, AfterValidator(_zone)]
-Parameters = Annotated[dict[str, str | bool | int | float | datetime | date], BeforeValidator(_pairs)]
-Period = Annotated[Literal["hour", "day", "week", "month", "quarter", "year"], BeforeValidator(_period)]
-Edges = Annotated[dict[str, Annotated[list[float], BeforeValidator(_edges)]], BeforeValidator(_pairs)]
-Cells = Annotated[dict[str, Annotated[int, Field(ge=0, le=10**15)]], BeforeValidator(_cells)]
+Parameters = Annotated[
+    dict[str, str | bool | int | float | datetime | date], _read_by(_pairs, dict[str, _Scalar] | list[str])
+]
+Period = Annotated[Literal["hour", "day", "week", "month", "quarter", "year"], _read_by(_period, str)]
+Edges = Annotated[
+    dict[str, Annotated[list[float], BeforeValidator(_edges)]],
+    _read_by(_pairs, dict[str, list[float] | str] | list[str]),
+]
+Cells = Annotated[dict[str, Annotated[int, Field(ge=0, le=10**15)]], _read_by(_cells, dict[str, int] | str)]

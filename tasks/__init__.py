@@ -1,5 +1,27 @@
 """One thin Prefect task for each step of the gate."""
 
-from liftgate.tasks.steps import compare, evaluate, gate, load, notify, publish, record, render, validate
+from liftgate.tasks.steps import (
+    compare,
+    evaluate,
+    gate,
+    load,
+    notify,
+    publish,
+    record,
+    render,
+    track,
+    validate,
+)
 
-__all__ = ["compare", "evaluate", "gate", "load", "notify", "publish", "record", "render", "validate"]
+__all__ = [
+    "compare",
+    "evaluate",
+    "gate",
+    "load",
+    "notify",
+    "publish",
+    "record",
+    "render",
+    "track",
+    "validate",
+]

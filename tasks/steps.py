@@ -11,14 +11,13 @@ from prefect.cache_policies import NO_CACHE
 from prefect.utilities.annotations import opaque
 
 from liftgate import compare as comparing
-from liftgate import runs
+from liftgate import runs, tracking
 from liftgate.cluster.judge import judge_on_dask
 from liftgate.delivery import history
 from liftgate.delivery import notify as delivery
 from liftgate.delivery.folder import write_reports
 from liftgate.errors import LiftgateError, RunError, errors_reworded
 from liftgate.evaluation import evaluate_predictions
-from liftgate.reading import load as loading
 from liftgate.reading import predictions
 from liftgate.reading.loaded import Loaded
 from liftgate.reporting.render import render_summary
@@ -49,8 +48,8 @@ def _step(function: Callable[P, R]) -> Task[P, R]:
 
 @_step
 def load(settings: Settings) -> Loaded:
-    """Read the columns that are needed."""
-    return loading.load(settings)
+    """Read the columns that are needed, and score them if there is a saved model."""
+    return runs.load_rows(settings)
 
 
 @_step
@@ -108,6 +107,12 @@ def publish(result: Result) -> None:
     """Leave the summary in Prefect as a Markdown artifact."""
     key = slug(f"liftgate {result.name}")
     create_markdown_artifact(render_summary(result), key, f"liftgate verdict: {result.verdict}")
+
+
+@_step
+def track(result: Result, files: dict[str, str], settings: Settings, may_promote: bool) -> None:
+    """Log the result to MLflow, tag the registered version, and on a pass move its alias."""
+    tracking.track(result, files, settings, settings.model, may_promote)
 
 
 @_step

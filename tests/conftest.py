@@ -10,10 +10,11 @@ import pytest
 from hypothesis import settings
 
 # Set before Prefect is imported: tests never use the developer's own server, and nothing phones home.
-for name in [name for name in os.environ if name.startswith(("PREFECT_", "LIFTGATE_"))]:
+for name in [name for name in os.environ if name.startswith(("PREFECT_", "LIFTGATE_", "MLFLOW_"))]:
     del os.environ[name]
 _HOME = tempfile.TemporaryDirectory(prefix="liftgate-tests-", ignore_cleanup_errors=True)
 os.environ.update(PREFECT_HOME=_HOME.name, DO_NOT_TRACK="1", PREFECT_SERVER_ANALYTICS_ENABLED="false")
+os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 pytest_plugins = ["servers"]
 

@@ -1,6 +1,7 @@
 """Predictions and small helpers that several test files use."""
 
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -107,8 +108,24 @@ def everything(rows=3000, prevalence=0.3, seed=0):
     )
 
 
+def faults(rows=600, seed=0):
+    """Readings, of which a tenth are scattered far from the rest, and whether each is such a fault."""
+    rng = np.random.default_rng(seed)
+    is_fault = rng.random(rows) < 0.1
+    readings = rng.normal(size=(rows, 3)) * np.where(is_fault, 5, 1)[:, None] + 2 * is_fault[:, None]
+    return pd.DataFrame(readings, columns=["heat", "noise", "load"]), pd.Series(
+        is_fault.astype(int), name="label"
+    )
+
+
 def stored(out="liftgate-out"):
     return json.loads(Path(out, "result.json").read_text("utf-8"))
+
+
+def assert_is_not_kept(secret, outcome):
+    files = [*Path("liftgate-out").rglob("*"), *Path(os.environ["PREFECT_HOME"]).rglob("*")]
+    assert not [path for path in files if path.is_file() and secret.encode() in path.read_bytes()]
+    assert secret not in outcome.out + outcome.err
 
 
 def command(*args, **how):

@@ -3,13 +3,21 @@
 import email
 import http.server
 import json
-import os
 import threading
 from pathlib import Path
 
 import pytest
 from prefect.blocks.system import Secret
-from samples import ENGINE_HEALTH, STRONG, free_port, from_counts, scored, write, write_csv
+from samples import (
+    ENGINE_HEALTH,
+    STRONG,
+    assert_is_not_kept,
+    free_port,
+    from_counts,
+    scored,
+    write,
+    write_csv,
+)
 from servers import PASSWORD
 
 pytestmark = pytest.mark.usefixtures("one_prefect")
@@ -34,12 +42,6 @@ def login(monkeypatch):
 def shape(part):
     kind = part.get_content_type()
     return {kind: [shape(inner) for inner in part.iter_parts()]} if part.is_multipart() else kind
-
-
-def assert_is_not_kept(secret, outcome):
-    files = [*Path("liftgate-out").rglob("*"), *Path(os.environ["PREFECT_HOME"]).rglob("*")]
-    assert not [path for path in files if path.is_file() and secret.encode() in path.read_bytes()]
-    assert secret not in outcome.out + outcome.err
 
 
 def test_a_failing_gate_still_mails_a_message_that_stands_alone(smtp, run):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,6 +12,7 @@ from playwright.sync_api import sync_playwright
 from samples import ENGINE_HEALTH, ROOT, from_counts, program, scored, write, write_csv
 
 import liftgate
+from liftgate.compare import with_history
 from liftgate.delivery.folder import read_result
 from liftgate.reporting.render import render_files
 from liftgate.runs import error_result
@@ -24,6 +26,7 @@ HOSTILE = [
     "[x](http://x.test) *b* _i_",
     "\x1b[31m\x07",
 ]
+CLIPPED = "[...document.querySelectorAll('html, .panel')].filter(e => e.scrollWidth > e.clientWidth).length"
 CARDS = {
     "no scores": lambda: liftgate.evaluate(**from_counts(*ENGINE_HEALTH)),
     "rare positives": lambda: liftgate.evaluate(**scored(20_000, 0.002), name="long_" * 40),
@@ -42,6 +45,9 @@ CARDS = {
     ),
     "many classes": lambda: liftgate.evaluate(
         list(range(12)) * 99, y_pred=list(range(12)) * 99, slice=[0, 1] * 594
+    ),
+    "stored, with a history": lambda: with_history(
+        result := liftgate.evaluate(**scored()), [result, None, result], 3
     ),
     "error": lambda: error_result("model", "A cause.\nA remedy."),
 }
@@ -65,13 +71,42 @@ def test_the_card_fits_every_screen_and_fetches_nothing(browser, make):
     assert page.locator("script").count() == 0
     for width in (320, 375, 768, 1280):
         page.set_viewport_size({"width": width, "height": 700})
-        clipped = (
-            "[...document.querySelectorAll('html, .panel')].filter(e => e.scrollWidth > e.clientWidth).length"
-        )
-        assert page.evaluate(clipped) == 0, width
+        assert page.evaluate(CLIPPED) == 0, width
         verdict = page.locator(".verdict h2")
         assert verdict.inner_text().lower() == result.verdict
         assert verdict.bounding_box()["y"] < 600
+    page.close()
+
+
+@pytest.fixture(scope="module")
+def axe():
+    found = subprocess.run(
+        [program("node"), "-p", "require.resolve('axe-core')"], capture_output=True, text=True
+    )
+    return (
+        Path(found.stdout.strip()).read_text("utf-8") if found.stdout else pytest.skip("needs npm's axe-core")
+    )
+
+
+@pytest.mark.parametrize("make", CARDS.values(), ids=CARDS)
+def test_axe_finds_no_violation_and_the_card_fits_on_paper(browser, axe, make):
+    page = browser.new_page()
+    page.set_content(make().to_html())
+    page.evaluate(axe)
+    for scheme, width in (("light", 1280), ("dark", 375)):
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 700})
+        found = page.evaluate("axe.run()")
+        assert len(found["passes"]) > 5
+        assert [
+            (one["id"], one["nodes"][0]["html"], one["nodes"][0]["failureSummary"])
+            for one in found["violations"]
+        ] == []
+    # A4 within its margins.
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 680, "height": 1000})
+    assert page.evaluate(CLIPPED) == 0
+    assert 1 <= page.pdf(format="A4").count(b"/Type /Page\n") <= 6
     page.close()
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import psycopg
 import pytest
-from samples import LABELS, SCORES, free_port, read, scored, write, write_csv
+from samples import LABELS, SCORES, assert_is_not_kept, free_port, read, scored, write, write_csv
 from servers import PASSWORD
 
 from liftgate import InputError
@@ -28,12 +28,6 @@ def write_parts(folder, names=("a.csv", "b.csv", "day=2/c.csv")):
     for place, name in enumerate(names):
         Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
         FRAME[100 * place : 100 * (place + 1)].to_csv(Path(folder, name), index=False)
-
-
-def assert_password_is_nowhere(outcome):
-    files = [*Path("liftgate-out").rglob("*"), *Path(os.environ["PREFECT_HOME"]).rglob("*")]
-    assert not [path for path in files if path.is_file() and PASSWORD.encode() in path.read_bytes()]
-    assert PASSWORD not in outcome.out + outcome.err
 
 
 @pytest.mark.parametrize("source", ["parts", "parts/", "parts/**/*.csv", "par*"])
@@ -146,7 +140,7 @@ def test_a_signed_link_is_read_and_its_signature_is_not_kept(cli):
         server.shutdown()
     assert [outcome.code for outcome in outcomes] == [2, 0]
     for outcome in outcomes:
-        assert_password_is_nowhere(outcome)
+        assert_is_not_kept(PASSWORD, outcome)
 
 
 @pytest.mark.parametrize(
@@ -181,7 +175,7 @@ def test_a_query_binds_its_window_and_keeps_its_password_out_of_every_record(dat
     outcome = cli("run", database, "--query", WINDOWED, "--date", "2027-01-02", "--param", "model=v1")
     assert (outcome.code, outcome.result["rows"], outcome.result["positives"]) == (0, 86_400, 21_600)
     assert outcome.result["provenance"]["parameters"]["start_time"] == "2027-01-01 00:00:00+00:00"
-    assert_password_is_nowhere(outcome)
+    assert_is_not_kept(PASSWORD, outcome)
 
 
 def test_a_value_is_never_sql_and_nothing_is_committed(database):
@@ -219,7 +213,7 @@ def test_labels_can_come_from_a_second_query(database):
 def test_database_errors_name_the_cause_and_not_the_password(database, cli, change, query, code, message):
     outcome = cli("check", change(database), *(["--query", query] if query else []), "--verbose")
     assert (outcome.code, message in outcome.err) == (code, True)
-    assert_password_is_nowhere(outcome)
+    assert_is_not_kept(PASSWORD, outcome)
 
 
 def test_the_password_can_come_from_the_environment(database, cli, monkeypatch):
@@ -249,7 +243,7 @@ def test_redaction(text, shown):
 
 
 def test_a_mistyped_command_does_not_echo_a_password(cli):
-    assert_password_is_nowhere(cli("check", "p.csv", f"postgresql://me:{PASSWORD}@127.0.0.1/x"))
+    assert_is_not_kept(PASSWORD, cli("check", "p.csv", f"postgresql://me:{PASSWORD}@127.0.0.1/x"))
 
 
 @pytest.fixture
@@ -318,4 +312,4 @@ def test_linked_folders_and_parts_in_the_output_folder_are_read(source):
 def test_a_connection_string_that_is_no_url_keeps_its_password_too(cli, address):
     outcome = cli("check", address.format(PASSWORD), "--query", "select 1")
     assert (outcome.code, "needs a database URL, such as" in outcome.err) == (2, True)
-    assert_password_is_nowhere(outcome)
+    assert_is_not_kept(PASSWORD, outcome)

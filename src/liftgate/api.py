@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from liftgate.config import parse
+from liftgate.config import in_python_words, parse
 from liftgate.errors import InputError
 from liftgate.evaluation import evaluate_predictions
 from liftgate.reading.arrays import is_table, open_arrays, open_table
@@ -16,6 +16,7 @@ from liftgate.schemas.options import TableOptions
 
 _ARRAYS = {"label": "y_true", "score": "y_score", "prediction": "y_pred"}
 _COLUMNS = ("id", "time", "weight", "count", "cluster", "champion_score", "champion_prediction")
+ARRAY_OPTIONS = (*_COLUMNS, "slice", "candidate")
 
 
 def evaluate(y_true: Any = None, y_score: Any = None, y_pred: Any = None, **options: Any) -> Result:
@@ -31,15 +32,12 @@ def evaluate(y_true: Any = None, y_score: Any = None, y_pred: Any = None, **opti
     Nothing is written and liftgate.toml is not read. Raises InputError for bad input or options.
     """
     options = {key: value for key, value in options.items() if value is not None}
-    try:
+    with in_python_words():
         has_arrays = y_score is not None or y_pred is not None
         loaded, chosen = (
             _load_arrays(y_true, y_score, y_pred, options) if has_arrays else _load_tables(y_true, options)
         )
         return evaluate_predictions(validate(loaded, chosen), chosen, chosen.name or "model")
-    except InputError as error:
-        # The caller holds the rows already, and nothing here is stored.
-        raise InputError(f"{error}\n{error.sample}".strip(), option=error.option) from None
 
 
 def _load_tables(predictions: Any, options: dict[str, Any]) -> tuple[Loaded, TableOptions]:
@@ -62,10 +60,11 @@ def _load_arrays(
 ) -> tuple[Loaded, TableOptions]:
     """The arrays as a table's columns, and the options changed to name them."""
     names = options.keys() & {*_ARRAYS, "labels", "champion", "confusion"}
-    if names or any(isinstance(options.get(key), str) for key in (*_COLUMNS, "slice", "candidate")):
+    if names or any(isinstance(options.get(key), str) for key in ARRAY_OPTIONS):
         raise InputError(
             "Columns can be named only in a table. Pass one in place of y_true, y_score and y_pred."
         )
+    is_matrix = "classes" in options
     by_class = _by_class(y_score, options.pop("classes", None))
     given = {"label": y_true, "score": None if by_class else y_score, "prediction": y_pred}
     arrays = {
@@ -74,7 +73,7 @@ def _load_arrays(
     options |= {role: name if name in arrays else "" for role, name in _ARRAYS.items()}
     if by_class:
         arrays |= by_class
-        options["score"] = None
+        options["score"] = "score_*" if is_matrix else None
     for key in options.keys() & set(_COLUMNS):
         arrays[key], options[key] = options[key], key
     for key in options.keys() & {"slice", "candidate"}:

@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,19 +14,23 @@ from pydantic_core import ErrorDetails
 
 from liftgate.encoding import read_text
 from liftgate.environment import VARIABLE
-from liftgate.errors import InputError, located
+from liftgate.errors import InputError, RunError, located
 from liftgate.schemas.declare import flag
 from liftgate.schemas.delivery import Delivery, Smtp
-from liftgate.schemas.options import CardSections, Locations, Settings
+from liftgate.schemas.formulas import MetricSpec
+from liftgate.schemas.options import CardSections, Locations, Options, Settings
 from liftgate.schemas.rules import RuleSpec
 from liftgate.text import listing, printable, quoted, redacted, suggestion
 
 DEFAULT_CONFIG = Path("liftgate.toml")
 # A choice made by the caller replaces the file's other way of making it.
 _RIVALS = {"cutoff": "flag_rate", "flag_rate": "cutoff", "cron": "interval", "interval": "cron"}
+_RIVALS |= {"mlflow_run": "mlflow_experiment", "mlflow_experiment": "mlflow_run"}
 
 # What other tools call an option.
 _KNOWN_AS = {"pos_label": "positive", "threshold": "cutoff", "file": "source", "output": "out"}
+
+_TABLES = {"card": CardSections, "smtp": Smtp, "rules": RuleSpec, "metrics": MetricSpec}
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -88,11 +92,35 @@ def _with_smtp_environment(values: dict[str, Any]) -> dict[str, Any]:
     return values | {"smtp": smtp | {key: value for key, value in found.items() if value}}
 
 
+@contextlib.contextmanager
+def in_python_words(prefix: str = "") -> Iterator[None]:
+    """Errors quote their sample, since the caller has the rows already, and spell options as keywords too."""
+    try:
+        yield
+    except (InputError, RunError) as error:
+        keywords = dict.fromkeys(
+            filter(None, (_keyword(word, prefix) for word in re.findall("--[a-z-]+", str(error))))
+        )
+        spelled = f"In Python: {', '.join(keywords)}" if keywords else ""
+        raise type(error)(
+            "\n".join(filter(None, [str(error), error.sample, spelled])), option=error.option
+        ) from None
+
+
+def _keyword(word: str, prefix: str) -> str | None:
+    name = word.removeprefix("--no-").lstrip("-").replace("-", "_")
+    if name not in Settings.model_fields:
+        return None
+    is_switch = Settings.model_fields[name].annotation in (bool, bool | None)
+    return f"{name.removeprefix(prefix)}={not word.startswith('--no-') if is_switch else '…'}"
+
+
 def without_secrets(value: Any, key: str = "") -> Any:
     """Options as they may be stored. A notification URL is a secret throughout, unless it only names a variable."""
     is_plain = value is None or isinstance(value, str | int | float | os.PathLike | date | timedelta)
     if not is_plain and (
-        key in ("source", "labels", "champion", "config") or not isinstance(value, dict | list | tuple)
+        key in ("source", "labels", "champion", "config", "model")
+        or not isinstance(value, dict | list | tuple)
     ):
         # Most likely a table of rows, given where its location belongs.
         return f"<{type(value).__name__}>"
@@ -136,12 +164,15 @@ def _from_toml(text: str, path: Path) -> dict[str, Any]:
 def relative_paths(values: Mapping[str, Any]) -> list[str]:
     """The options whose values are paths that depend on where they are read from."""
     texts = {key: value for key, value in values.items() if isinstance(value, str)}
-    paths: list[str] = [key for key in ("source", "labels", "champion", "out", "templates") if key in texts]
+    paths: list[str] = [
+        key for key in ("source", "labels", "champion", "out", "templates", "model") if key in texts
+    ]
     paths += [key for key in ("query", "labels_query") if texts.get(key, "").lower().endswith(".sql")]
     return [
         key
         for key in paths
-        if not re.match(r"-?$|~|\$\{|.*://", texts[key]) and not Path(texts[key]).is_absolute()
+        if not re.match(r"-?$|~|\$\{|.*://|(models|runs|mlflow-artifacts):/", texts[key])
+        and not Path(texts[key]).is_absolute()
     ]
 
 
@@ -151,20 +182,22 @@ def parse(model: type[Model], values: Mapping[str, Any], origins: Mapping[str, s
         parsed = model.model_validate(values)
     except ValidationError as error:
         raise InputError("\n".join(_describe(e, model, origins or {}) for e in error.errors())) from None
-    for rule in getattr(parsed, "rules", ()):
-        _check_rule(rule)
+    if isinstance(parsed, Options) and (parsed.rules or parsed.metrics):
+        from liftgate.statistics.own_metrics import metrics_with
+
+        metrics = metrics_with(parsed.metrics)
+        for rule in parsed.rules:
+            _check_rule(rule, metrics)
     return parsed
 
 
-def _check_rule(rule: RuleSpec) -> None:
-    from liftgate.statistics.metrics import METRICS
-
-    if rule.metric not in METRICS:
+def _check_rule(rule: RuleSpec, metrics: Mapping[str, Any]) -> None:
+    if rule.metric not in metrics:
         raise InputError(
-            f"A rule names {quoted(rule.metric)}, which is not a metric.{suggestion(rule.metric, METRICS)} "
-            f"The metrics are {', '.join(METRICS)}."
+            f"A rule names {quoted(rule.metric)}, which is not a metric.{suggestion(rule.metric, metrics)} "
+            f"The metrics are {', '.join(metrics)}."
         )
-    least, most = METRICS[rule.metric].bounds
+    least, most = metrics[rule.metric].bounds
     if (
         any(not least <= limit <= most for limit in (rule.min, rule.max) if limit is not None)
         or abs(rule.margin) > most - least
@@ -180,12 +213,14 @@ def _describe(error: ErrorDetails, model: type[BaseModel], origins: Mapping[str,
         return f"{'In the SMTP settings, ' * len(place)}{error['msg'].removeprefix('Value error, ')}."
     origin = origins.get(place[0], "")
     name = ".".join(place)
-    if place[0] == "rules" and place[1:]:
-        name = " ".join([f"rule {int(place[1]) + 1}", *place[2:]])
+    if place[0] in ("rules", "metrics") and place[1:]:
+        name = " ".join([f"{place[0][:-1]} {int(place[1]) + 1}", *place[2:]])
         if len(place) == 2:
             return f"{origin}In {name}, {error['msg'].removeprefix('Value error, ')}."
+    if error["type"] == "missing":
+        return f"{origin}{name} is missing. Add it."
     if error["type"] == "extra_forbidden":
-        known: Any = {"card": CardSections, "smtp": Smtp, "rules": RuleSpec}[place[0]] if place[1:] else model
+        known: Any = _TABLES[place[0]] if place[1:] else model
         keys = [field.alias or key for key, field in known.model_fields.items()]
         if len(place) > 1 and place[-1] in model.model_fields:
             hint = f" Move it above the [{place[0]}] line."
@@ -195,6 +230,6 @@ def _describe(error: ErrorDetails, model: type[BaseModel], origins: Mapping[str,
                 or f" The options are {listing(keys, 99)}."
             )
         return f"{origin}{quoted(name)} is not an option.{hint}"
-    name = name if origin or place[0] in ("card", "smtp", "rules") else flag(place[0])
+    name = name if origin or place[0] in _TABLES else flag(place[0])
     expected = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     return f"{origin}{name} is {quoted(str(without_secrets(error['input'], place[0])))}, but {printable(expected)}."

@@ -12,12 +12,14 @@ from liftgate import explain
 from liftgate.gate import apply_rules
 from liftgate.reading.predictions import Predictions
 from liftgate.result import Result
+from liftgate.schemas.formulas import MetricSpec
 from liftgate.schemas.options import Options, TableOptions
-from liftgate.schemas.result import Candidate, Champion, Curve, Decisions, Group
+from liftgate.schemas.result import Candidate, Champion, Curve, Decisions, Group, OwnMetric
 from liftgate.slices import slice_groups, slice_subjects
 from liftgate.statistics import advice, areas, curves
 from liftgate.statistics.assess import Assessed
 from liftgate.statistics.change import sketch
+from liftgate.statistics.metrics import Metric
 from liftgate.statistics.rules import rows_to_settle, verdict_of
 from liftgate.statistics.tally import tally_scores
 from liftgate.subjects import Subject, assess_rival, confusion_of, subject_of, tidy
@@ -27,6 +29,7 @@ _IN_THE_RUNNING = 0.02
 
 def evaluate_predictions(rows: Predictions, options: TableOptions, name: str) -> Result:
     logging.getLogger("liftgate.progress").info("Judging")
+    options = options.model_copy(update=rows.implied)
     whole = subject_of(rows, options)
     overall = _group(whole)
     findings = (
@@ -36,7 +39,7 @@ def evaluate_predictions(rows: Predictions, options: TableOptions, name: str) ->
     rules = apply_rules(whole, sliced, options)
     slices = slice_groups(whole, sliced, options)
     dummies, dummy_reasons = whole.dummies()
-    shown = set(Options.model_fields) - {"card", "name", "rules"}
+    shown = set(Options.model_fields) - {"card", "name", "rules", "metrics"}
     given = options.model_dump(mode="json", include=shown, exclude_defaults=True)
     return Result(
         **findings,
@@ -48,6 +51,7 @@ def evaluate_predictions(rows: Predictions, options: TableOptions, name: str) ->
         confidence=options.confidence,
         confusion=overall.confusion,
         metrics=overall.metrics,
+        own_metrics={spec.name: _described(spec, whole.only.metrics[spec.name]) for spec in options.metrics},
         baselines=dummies,
         baseline_reasons=dummy_reasons,
         rules=rules,
@@ -57,6 +61,13 @@ def evaluate_predictions(rows: Predictions, options: TableOptions, name: str) ->
         notes=[*rows.notes, *explain.cautions(whole, options), *explain.weak_slices(slices)],
         card=options.card,
         provenance=rows.provenance.model_copy(update={"options": given, "versions": _versions()}),
+    )
+
+
+def _described(spec: MetricSpec, metric: Metric) -> OwnMetric:
+    formula = None if callable(spec.formula) else spec.formula
+    return OwnMetric(
+        label=metric.label, meaning=metric.meaning, higher_is_better=metric.higher_is_better, formula=formula
     )
 
 

@@ -1,5 +1,6 @@
 """Which rules apply to a run, and to which of its classes and slices."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -23,7 +24,9 @@ def apply_rules(whole: Subject, sliced: Sliced, options: Options) -> list[Rule]:
         for metric, floor in thresholds(subject.only.evidence.counts, options).items():
             is_assumed = metric == "lr_plus" and subject.only.decisions.source in ASSUMED
             advice = "The cutoff was assumed: give the one that you use with --cutoff." * is_assumed
-            rules.append(_placed(_judge(Claim(metric, floor, advice=advice), subject, whole, options), label))
+            rules.append(
+                _placed(_judge(Claim(METRICS[metric], floor, advice=advice), subject, whole, options), label)
+            )
     if whole.rivals:
         rules.append(_judge(champion_claim(whole, options), whole, whole, options))
     for spec in options.rules:
@@ -45,7 +48,7 @@ def champion_claim(whole: Subject, options: Options) -> Claim:
     is_rare = whole.only.evidence.counts.prevalence < min(options.pr_below, 0.5)
     usual = 0.05 * (whole.rivals[1].estimate("pr_auc").value or 0) if is_rare else 0.01
     margin = usual if options.champion_margin is None else options.champion_margin
-    return Claim("pr_auc" if is_rare else "roc_auc", 0.0 - margin, against="champion")
+    return Claim(METRICS["pr_auc" if is_rare else "roc_auc"], 0.0 - margin, against="champion")
 
 
 def _classes(subject: Subject, wanted: str | None) -> list[tuple[str | None, Subject]]:
@@ -79,8 +82,9 @@ def _slices(spec: RuleSpec, whole: Subject, sliced: Sliced) -> Iterator[tuple[st
 def _apply(
     spec: RuleSpec, subject: Subject | None, whole: Subject, sliced: Sliced, options: Options
 ) -> Iterator[Rule]:
-    bound: Bound = "min" if METRICS[spec.metric].higher_is_better else "max"
-    base = Claim(spec.metric, 0.0, bound, spec.over, spec.severity)
+    metric = whole.only.metrics[spec.metric]
+    bound: Bound = "min" if metric.higher_is_better else "max"
+    base = Claim(metric, 0.0, bound, spec.over, spec.severity)
     claims = (
         [replace(base, threshold=spec.margin if bound == "min" else 0.0 - spec.margin)] if spec.over else []
     )
@@ -109,9 +113,9 @@ def _against_dummy(claim: Claim, subject: Subject, whole: Subject, options: Opti
     if values is None:
         raise InputError(f"With many classes there is no {claim.against} dummy. Name a class in the rule.")
     # A dummy that flags nothing has no precision, but any other guess has the same one.
-    level = values.get(claim.metric)
-    level = subject.estimate(claim.metric).no_skill if level is None else level
-    if level is None:
+    level = values.get(claim.metric.name)
+    level = subject.estimate(claim.metric.name).no_skill if level is None else level
+    if level is None or math.isinf(level):
         return judge(claim, Estimate(reason="the dummy has no value for it"), options, whole.rows)
     rule = _judge(replace(claim, threshold=level + claim.threshold), subject, whole, options)
     dummy = DUMMIES[str(claim.against)].label.lower()
@@ -120,14 +124,15 @@ def _against_dummy(claim: Claim, subject: Subject, whole: Subject, options: Opti
 
 def _judge(claim: Claim, subject: Subject, whole: Subject, options: Options) -> Rule:
     def on_more(factor: float) -> Estimate:
-        return measure(METRICS[claim.metric], subject.only.evidence.scaled(factor))
+        return measure(claim.metric, subject.only.evidence.scaled(factor))
 
+    name = claim.metric.name
     if claim.against == "champion":
-        rule = judge(claim, subject.difference(claim.metric)[claim.metric], options, whole.rows)
+        rule = judge(claim, subject.difference(name)[name], options, whole.rows)
     else:
-        rule = judge(
-            claim, subject.estimate(claim.metric), options, whole.rows, None if subject.correct else on_more
-        )
+        # A user's own metric may be a total, which more rows would change.
+        scales = name in METRICS and not subject.correct
+        rule = judge(claim, subject.estimate(name), options, whole.rows, on_more if scales else None)
     if rule.rows_needed and whole.only.census.is_clustered:
         return rule.model_copy(update={"reason": f"{rule.reason} They must come from new clusters."})
     return rule

@@ -1,11 +1,20 @@
 """The result that users hold."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from liftgate.errors import LiftgateError, RunError
+from liftgate.config import in_python_words, parse
+from liftgate.errors import InputError, LiftgateError, RunError
+from liftgate.reporting.hub import DEFAULT_TASK, hub_card
+from liftgate.reporting.render import render, render_card, render_files
 from liftgate.reporting.selection import shown_rules, status_word
+from liftgate.schemas.integrations import Tracking
 from liftgate.schemas.result import Report
+from liftgate.tracking import mlflow_errors, track
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
 
 
 class Result(Report):
@@ -17,9 +26,50 @@ class Result(Report):
 
     def to_html(self, templates: str | Path | None = None) -> str:
         """The model card, as one self-contained page. `templates` is a folder that overrides its blocks."""
-        from liftgate.reporting.render import render_card
-
         return render_card(self, Path(templates) if templates else None)
+
+    def to_frame(self, table: str = "metrics") -> "pd.DataFrame":
+        """A table: metrics, rules, confusion, classes, slices, champion, candidates, cutoffs or calibration."""
+        from liftgate.reporting.frames import frame_of
+
+        return frame_of(self, table)
+
+    def figures(self) -> dict[str, "Figure"]:
+        """The charts that it has, the leading one first, among roc, pr, pr_negatives, gains and reliability."""
+        from liftgate.reporting.figures import figures_of
+
+        return figures_of(self)
+
+    def to_huggingface(self, task: str = DEFAULT_TASK, dataset: str | None = None) -> str:
+        """A README.md for the Hugging Face Hub. `task` and `dataset` are the Hub's ids."""
+        return hub_card(self, task, dataset)
+
+    def log_to_mlflow(
+        self,
+        *,
+        run: str | None = None,
+        experiment: str | None = None,
+        version: str | None = None,
+        alias: str | None = None,
+    ) -> str | None:
+        """Log to the `run`, a new run in the `experiment`, or else the active run, and return its id.
+
+        `version`, such as "churn/3", is tagged with the verdict, and on a pass alone `alias` is pointed at it.
+        """
+        with in_python_words("mlflow_"), mlflow_errors("find the active run") as mlflow:
+            if not (run or experiment) and mlflow.active_run():
+                run = mlflow.active_run().info.run_id
+            given = {"run": run, "experiment": experiment, "version": version, "alias": alias}
+            where = parse(Tracking, {f"mlflow_{key}": value for key, value in given.items()})
+            if not where.is_tracked:
+                raise InputError("There is no active MLflow run. Start one, or pass run= or experiment=.")
+            return track(self, render_files(self), where)
+
+    def assert_pass(self) -> None:
+        """For a test: fail with the verdict and its reasons, unless it is a pass."""
+        __tracebackhide__ = True
+        if self.verdict != "pass":
+            raise AssertionError(str(self))
 
     def raise_for_verdict(self) -> None:
         """Raise GateError unless the verdict is "pass"."""
@@ -32,6 +82,12 @@ class Result(Report):
 
     def __repr__(self) -> str:
         return f"<liftgate.Result {self.name!r}: {self.verdict}>"
+
+    def _repr_html_(self) -> str:
+        return render("notebook.html.j2", self)
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(str(self))
 
     def __str__(self) -> str:
         rules, more = shown_rules(self)

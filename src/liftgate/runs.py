@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from liftgate.config import load_settings, salvaged_settings
 from liftgate.delivery.folder import write_reports
@@ -12,6 +12,9 @@ from liftgate.errors import LiftgateError, errors_reworded
 from liftgate.result import Result
 from liftgate.schemas.options import Settings
 from liftgate.text import printable, redacted
+
+if TYPE_CHECKING:
+    from liftgate.reading.loaded import Loaded
 
 UNFINISHED = "The run did not finish. It is still going, or it was stopped."
 
@@ -52,16 +55,26 @@ def errors_written(settings: Settings) -> Iterator[None]:
         raise
 
 
+def load_rows(settings: Settings) -> "Loaded":
+    """The predictions: from the source, or made from it by a saved model."""
+    if settings.model:
+        from liftgate.estimators.rescore import load_and_score
+
+        return load_and_score(settings)
+    from liftgate.reading.load import load
+
+    return load(settings)
+
+
 def _judge(settings: Settings) -> Result:
     if settings.dask:
         from liftgate.cluster.judge import judge_on_dask
 
         return judge_on_dask(settings, model_name(settings))
     from liftgate.evaluation import evaluate_predictions
-    from liftgate.reading.load import load
     from liftgate.reading.predictions import validate
 
-    return evaluate_predictions(validate(load(settings), settings), settings, model_name(settings))
+    return evaluate_predictions(validate(load_rows(settings), settings), settings, model_name(settings))
 
 
 def check(settings: Settings) -> Result:

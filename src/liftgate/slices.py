@@ -50,7 +50,9 @@ def _places_by_code(codes: Places, size: int) -> list[Places]:
 
 
 def slice_groups(whole: Subject, sliced: Sliced, options: Options) -> dict[str, dict[str, Group]]:
-    value_only = _VALUE_ONLY - {rule.metric for rule in options.rules if rule.slice}
+    value_only = (_VALUE_ONLY | {spec.name for spec in options.metrics}) - {
+        rule.metric for rule in options.rules if rule.slice
+    }
     names = whole.names
     watched = ("accuracy",) if whole.correct else ("roc_auc", "lr_plus")
     # One-sided, and shared out over every comparison that is made (Bonferroni).

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from liftgate.statistics.arrays import Floats
 from liftgate.statistics.assess import Assessed, assess
 from liftgate.statistics.baselines import DUMMIES, dummy_values
 from liftgate.statistics.counts import Counts
-from liftgate.statistics.metrics import METRICS, applicable
+from liftgate.statistics.metrics import applicable
 from liftgate.statistics.paired import differences
 from liftgate.statistics.pieces import Pieces
 from liftgate.statistics.sample import Sample
@@ -53,8 +53,8 @@ class Subject:
     def names(self) -> list[str]:
         """The metrics that it has."""
         if self.correct:
-            return [name for name in METRICS if name not in _PER_CLASS_ONLY]
-        return [metric.name for metric in applicable(self.only.evidence)]
+            return [name for name in self.only.metrics if name not in _PER_CLASS_ONLY]
+        return [metric.name for metric in applicable(self.only.metrics, self.only.evidence)]
 
     def split(self, cut: Cutter) -> list["Subject | None"]:
         """A subject for each slice that has rows."""
@@ -117,10 +117,16 @@ class Subject:
         """Each dummy's value for each metric, and the reason for any that is undefined."""
         evidences = [one.evidence for one in self.classes.values()]
         shares, rates = self._shares, self._rates
+        metrics = applicable(self.only.metrics, self.only.evidence)
         values, reasons = {}, {}
         for name, flagging in rates.items():
             each, why = zip(
-                *map(dummy_values, evidences, flagging.tolist(), [DUMMIES[name].is_sure] * len(shares)),
+                *map(
+                    partial(dummy_values, metrics),
+                    evidences,
+                    flagging.tolist(),
+                    [DUMMIES[name].is_sure] * len(shares),
+                ),
                 strict=True,
             )
             values[name] = {metric: _mean([one[metric] for one in each]) for metric in self.names}

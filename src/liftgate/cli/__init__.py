@@ -1,5 +1,5 @@
 """The liftgate command."""
 
-from liftgate.cli.commands import main
+from liftgate.cli.process import main
 
 __all__ = ["main"]

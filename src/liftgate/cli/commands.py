@@ -1,33 +1,37 @@
-"""The commands, and the exit code that each outcome gets."""
+"""The commands."""
 
-import contextlib
-import difflib
-import gc
-import io
+import json
 import logging
-import os
 import signal
-import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import click
 
 from liftgate import runs
-from liftgate.cli import terminal
+from liftgate.cli import completion, terminal
 from liftgate.cli.history import show_history
 from liftgate.cli.options import settings_options
 from liftgate.config import DEFAULT_CONFIG, load_settings, salvaged_settings
-from liftgate.delivery.folder import read_result, write_atomically, write_reports
-from liftgate.errors import InputError, LiftgateError, errors_reworded
+from liftgate.delivery.folder import read_result, write_atomically
+from liftgate.errors import InputError
+from liftgate.reporting.hub import DEFAULT_TASK, MARK, hub_card
 from liftgate.reporting.render import render_card
 from liftgate.result import DeliveryError, GateError
+from liftgate.schemas.declare import flag
+from liftgate.schemas.integrations import Tracking
+from liftgate.schemas.json_schema import config_schema, result_schema
 from liftgate.schemas.options import Locations, TableOptions
-from liftgate.text import printable, redacted
+from liftgate.text import printable
 
 EXIT_CODES = {"pass": 0, "fail": 1, "error": 2, "inconclusive": 3}
 BROKE = 4
+# For the shell to complete. They check nothing: liftgate's own messages say what is wrong with a path.
+_PATH, _AS_PATH = click.Path(readable=False), click.Path(readable=False, path_type=Path)
+_CONFIG = click.Option(
+    ["--config"], metavar="FILE", type=_PATH, help=f"The configuration. [default: {DEFAULT_CONFIG}]"
+)
 _VERBOSE = click.Option(
     ["--verbose"], is_flag=True, expose_value=False, help="Show Prefect's log and tracebacks."
 )
@@ -46,8 +50,8 @@ def liftgate() -> None:
 
 def _gate_command(function: Callable[..., int]) -> click.Command:
     params = [
-        click.Argument(["source"], metavar="[FILE]", required=False),
-        click.Option(["--config"], metavar="FILE", help=f"The configuration. [default: {DEFAULT_CONFIG}]"),
+        click.Argument(["source"], metavar="[FILE]", required=False, type=_PATH),
+        _CONFIG,
         *settings_options(),
         _VERBOSE,
     ]
@@ -87,9 +91,14 @@ def _run_flow(config: str | None, given: dict[str, Any], out: Path) -> int:
 
 
 @liftgate.command(params=[*settings_options(), _VERBOSE])
-@click.argument("source", metavar="[FILE]", required=False)
+@click.argument("source", metavar="[FILE]", required=False, type=_PATH)
 @click.option(
-    "--config", "configs", metavar="FILE", multiple=True, help="A model's configuration; repeat it for each."
+    "--config",
+    "configs",
+    metavar="FILE",
+    type=_PATH,
+    multiple=True,
+    help="A model's configuration; repeat it for each.",
 )
 @click.option(
     "--port", type=click.IntRange(1, 65535), help="The port of Prefect's UI. [default: any free one]"
@@ -109,8 +118,7 @@ def serve(configs: tuple[str, ...], port: int | None, **given: Any) -> int:
     return 0
 
 
-@liftgate.command(params=[*settings_options(["out", "name"]), _VERBOSE])
-@click.option("--config", metavar="FILE", help=f"The configuration. [default: {DEFAULT_CONFIG}]")
+@liftgate.command(params=[*settings_options(["out", "name"]), _CONFIG, _VERBOSE])
 @click.option(
     "--limit", default=20, show_default=True, type=click.IntRange(0), help="Runs to list, or 0 for all."
 )
@@ -126,12 +134,16 @@ def check(config: str | None, **given: Any) -> int:
     settings = runs.begin(config, given)
     result = runs.check(settings)
     terminal.show_result(result, settings.out)
+    if unused := [flag(name) for name in ("email", "notify", *Tracking.model_fields) if given[name]]:
+        logging.getLogger("liftgate.notices").warning(
+            "check sends nothing, so %s had no effect. Use liftgate run.", unused[0]
+        )
     return EXIT_CODES[result.verdict]
 
 
 @liftgate.command(params=[_VERBOSE])
 @click.option(
-    "--out", metavar="DIR", default="liftgate-demo", show_default=True, type=Path, help="Where to write."
+    "--out", metavar="DIR", default="liftgate-demo", show_default=True, type=_AS_PATH, help="Where to write."
 )
 def demo(out: Path) -> int:
     """Run the flow on three built-in examples."""
@@ -150,9 +162,14 @@ def demo(out: Path) -> int:
 
 
 @liftgate.command(params=[*settings_options([*Locations.model_fields, *TableOptions.model_fields]), _VERBOSE])
-@click.argument("source", metavar="FILE")
+@click.argument("source", metavar="FILE", type=_PATH)
 @click.option(
-    "--config", metavar="FILE", default=DEFAULT_CONFIG, show_default=True, type=Path, help="What to write."
+    "--config",
+    metavar="FILE",
+    default=DEFAULT_CONFIG,
+    show_default=True,
+    type=_AS_PATH,
+    help="What to write.",
 )
 @click.option("--force", is_flag=True, help="Replace the configuration if it exists.")
 def init(config: Path, force: bool, **given: Any) -> int:
@@ -163,14 +180,29 @@ def init(config: Path, force: bool, **given: Any) -> int:
     return 0
 
 
-@liftgate.command(params=[*settings_options(["templates"]), _VERBOSE])
-@click.argument("result", metavar="[RESULT]", required=False, type=Path)
+@liftgate.command(params=[*settings_options(["templates"]), _CONFIG, _VERBOSE])
+@click.argument("result", metavar="[RESULT]", required=False, type=_AS_PATH)
 @click.option(
-    "--out", metavar="PATH", type=Path, help="A folder, or an .html or .eml file. [default: beside RESULT]"
+    "--out",
+    metavar="PATH",
+    type=_AS_PATH,
+    help="A folder, or an .html, .eml or .md file. [default: beside RESULT]",
 )
-@click.option("--config", metavar="FILE", help=f"The configuration. [default: {DEFAULT_CONFIG}]")
-def render(result: Path | None, out: Path | None, config: str | None, templates: str | None) -> int:
-    """Rebuild the card from a result.json, or preview its mail."""
+@click.option(
+    "--task", metavar="TASK", default=DEFAULT_TASK, show_default=True, help="For .md: the Hugging Face task."
+)
+@click.option(
+    "--dataset", metavar="ID", help="For .md: the Hugging Face dataset that the model was judged on."
+)
+def render(
+    result: Path | None,
+    out: Path | None,
+    config: str | None,
+    templates: str | None,
+    task: str,
+    dataset: str | None,
+) -> int:
+    """Rebuild the card from a result.json, as a page, a mail or a Hugging Face README."""
     settings = load_settings(config, {"templates": templates})
     path = result or settings.out
     path = path / "result.json" if path.is_dir() or not result else path
@@ -185,6 +217,12 @@ def render(result: Path | None, out: Path | None, config: str | None, templates:
             .as_bytes()
             .decode()
         )
+    elif target.suffix == ".md":
+        if target.is_file() and MARK.encode() not in target.read_bytes():
+            raise InputError(
+                f"{printable(str(target))} exists, and is not a card that liftgate wrote. Name another file."
+            )
+        text = hub_card(read_result(path), task, dataset, settings.templates)
     else:
         target = target if target.suffix == ".html" else target / "card.html"
         text = render_card(read_result(path), settings.templates)
@@ -193,62 +231,24 @@ def render(result: Path | None, out: Path | None, config: str | None, templates:
     return 0
 
 
-def main() -> NoReturn:
-    verbose = "--verbose" in sys.argv
-    # A short run is mostly imports, whose objects all survive: searching them for garbage is wasted time.
-    gc.set_threshold(1_000_000)
-    # Prefect reads these when it is imported. They are set here, and never for a program that imports liftgate.
-    os.environ.update(DO_NOT_TRACK="1", PREFECT_SERVER_ANALYTICS_ENABLED="false")
-    os.environ["PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY"] = "false"
-    if not verbose:
-        os.environ["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"] = "CRITICAL"
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(AttributeError):
-            stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    terminal.show_progress()
-    try:
-        with errors_reworded():
-            code = _dispatch()
-    except LiftgateError as error:
-        terminal.show_error(error, verbose)
-        code = EXIT_CODES["error"] if isinstance(error, InputError) else BROKE
-    except BaseException:
-        # Python and Click both exit 1 for these, which would read as a failed model.
-        terminal.clear_progress()
-        click.echo("Stopped before a verdict.", err=True)
-        code = BROKE
-    terminal.show_notices()
-    gc.freeze()
-    sys.exit(code)
+@liftgate.command()
+@click.argument("file", type=click.Choice(["config", "result"]))
+def schema(file: str) -> int:
+    """Print the JSON Schema of liftgate.toml or of result.json."""
+    with terminal.reader_may_leave():
+        click.echo(json.dumps(config_schema() if file == "config" else result_schema(), indent=1))
+    return 0
 
 
-def _dispatch() -> int:
-    try:
-        with liftgate.make_context("liftgate", sys.argv[1:]) as context:
-            return int(liftgate.invoke(context))
-    except click.exceptions.Exit as done:
-        return done.exit_code
-    except click.UsageError as error:
-        _withdraw_after_typo(error)
-        shown = io.StringIO()
-        error.show(shown)
-        click.echo(redacted(shown.getvalue()), err=True, nl=False)
-        return EXIT_CODES["error"]
+@liftgate.command("completion")
+@click.argument("shell", type=click.Choice(completion.SHELLS))
+def completion_script(shell: str) -> int:
+    """Print the script that completes commands in a shell.
 
-
-def _withdraw_after_typo(error: click.UsageError) -> None:
-    """A mistyped command line is bad configuration too, and must not leave an earlier pass behind."""
-    command = error.ctx and error.ctx.command
-    if command not in (run, check, liftgate, None) or not sys.argv[1:]:
-        return
-    args = sys.argv[1:]
-    if isinstance(error, click.NoSuchOption):
-        meant = difflib.get_close_matches(error.option_name, ["--out", "--config"], n=1, cutoff=0.7)
-        args = [arg.replace(error.option_name, meant[0], 1) for arg in args] if meant else args
-    places: list[click.Parameter] = [click.Option(["--out"]), click.Option(["--config"])]
-    found = click.Command(None, params=places).make_context(
-        None, args, resilient_parsing=True, ignore_unknown_options=True, help_option_names=[]
-    )
-    settings = salvaged_settings(found.params["config"], found.params)
-    if command is not liftgate or settings.out.exists():
-        write_reports(runs.error_result(runs.model_name(settings), error.format_message()), settings.out)
+    \b
+    bash:  eval "$(liftgate completion bash)"
+    zsh:   eval "$(liftgate completion zsh)"
+    fish:  liftgate completion fish | source
+    """
+    click.echo(completion.script(liftgate, shell))
+    return 0

@@ -5,6 +5,7 @@ from typing import get_args
 
 import click
 
+from liftgate.cli.completion import offers
 from liftgate.schemas.declare import flag
 from liftgate.schemas.options import Settings
 
@@ -28,6 +29,7 @@ def settings_options(names: Iterable[str] = Settings.model_fields) -> list[click
                     metavar=str(extra["value"]),
                     help=f"{field.description}{default}",
                     multiple=bool(extra["repeats"]),
+                    shell_complete=offers,
                     callback=lambda _context, _option, value: None if value == () else value,
                 )
             )

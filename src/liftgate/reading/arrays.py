@@ -18,7 +18,7 @@ def open_arrays(arrays: dict[str, Any]) -> Table:
     indexed = {
         name: values.index for name, values in arrays.items() if isinstance(values, pd.Series | pd.DataFrame)
     }
-    columns = {name: _series(values, name) for name, values in arrays.items()}
+    columns = {name: as_series(values, name) for name, values in arrays.items()}
     if len(set(map(len, columns.values()))) > 1:
         sizes = joined([f"{name} has {len(values):,}" for name, values in columns.items()])
         raise InputError(f"The lengths differ: {sizes}. Give one value of each for every row.")
@@ -60,7 +60,7 @@ def _open_frame(frame: pd.DataFrame) -> Table:
     return Table(list(map(str, frame.columns)), read, "position")
 
 
-def _series(values: Any, name: str) -> "pd.Series[Any]":
+def as_series(values: Any, name: str) -> "pd.Series[Any]":
     if not isinstance(values, pd.Series | pd.api.extensions.ExtensionArray):
         try:
             array = np.asanyarray(values)

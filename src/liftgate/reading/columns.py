@@ -26,12 +26,16 @@ Wanted = dict[str, str | None]
 """Each role to find, with the name that the user gave its column, or None to go by the usual names."""
 
 
-def wanted_columns(options: TableOptions, apart: Collection[str] = ()) -> dict[str, Wanted]:
+def wanted_columns(
+    options: TableOptions, apart: Collection[str] = (), features: Sequence[str] = ()
+) -> dict[str, Wanted]:
     """What to find in the predictions, and in the "labels" and the "champion" where those are apart."""
     wanted = {"label": options.label, "score": options.score, "prediction": options.prediction}
     wanted = {role: name for role, name in wanted.items() if name != "" or role == "label"}
     if (options.score or "").endswith("*"):
         del wanted["score"]
+    if features:
+        wanted = {"label": options.label} | {f"feature:{name}": name for name in features}
     extras = ("id", "time", "weight", "count", "cluster", *(() if "champion" in apart else _CHAMPION))
     wanted |= {role: name for role in extras if (name := getattr(options, role))}
     wanted |= {f"slice:{name}": name for name in sorted(value_columns(options))}

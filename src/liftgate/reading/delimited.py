@@ -58,7 +58,9 @@ def open_delimited(chunks: Iterator[bytes], wanted: Wanted) -> Table:
     head = _head(first)
     separator, header, used = _find_header(head, wanted)
     body = chain([first[len("".join(head[:used]).encode()) :]], blocks)
-    return Table(header, partial(_read, body, head[used:], separator, len(header), used + 1), "line")
+    return Table(
+        header, partial(_read, body, head[used:], separator, len(header), used + 1), "line", is_text=True
+    )
 
 
 def _find_header(head: list[str], wanted: Wanted) -> tuple[str, list[str], int]:

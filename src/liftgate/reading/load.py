@@ -1,7 +1,7 @@
 """Reading just the needed columns of a source into compact chunks."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import date
@@ -48,7 +48,7 @@ def _read_files(files: list[File], wanted: Wanted, settings: Settings) -> ReadFi
     return ReadFiles(parts, digests)
 
 
-def load(settings: Settings, read_files: FileReader = _read_files) -> Loaded:
+def load(settings: Settings, read_files: FileReader = _read_files, features: Sequence[str] = ()) -> Loaded:
     if settings.confusion:
         if settings.source or settings.labels or settings.champion:
             raise InputError("--confusion takes the place of a file. Give one or the other.")
@@ -67,7 +67,7 @@ def load(settings: Settings, read_files: FileReader = _read_files) -> Loaded:
             )
             for side, (source, query) in _sides(settings).items()
         }
-        loaded = load_tables(readers, settings)
+        loaded = load_tables(readers, settings, features)
     _refuse_unused(settings, [table.origin for table in loaded.tables])
     return loaded
 

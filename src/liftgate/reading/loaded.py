@@ -1,8 +1,9 @@
 """The tables that a run reads, and which of their columns it takes."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
+from typing import Any
 
 from liftgate.errors import InputError, located
 from liftgate.reading.arrays import open_arrays
@@ -25,6 +26,9 @@ class Loaded:
     labels: "Loaded | None" = None
     champion: "Loaded | None" = None
     """These two, where they came apart from the predictions."""
+    model: Origin | None = None
+    implied: dict[str, Any] = field(default_factory=dict)
+    """The saved model that scored the rows, and the options that say what its outputs mean."""
     elsewhere: "Pieces[Loaded] | None" = None
     """The rows, where they are on a cluster. The parts then have no chunks."""
 
@@ -53,13 +57,18 @@ def classes_of(loaded: Loaded, options: TableOptions) -> dict[str, Classes]:
     }
 
 
-def load_tables(readers: Mapping[str, Callable[[Wanted], Loaded]], options: TableOptions) -> Loaded:
-    """Read the "predictions", and any "labels" and "champion". Each reader gives the columns that it is asked for."""
-    wanted = wanted_columns(options, readers.keys() - {"predictions"})
+def load_tables(
+    readers: Mapping[str, Callable[[Wanted], Loaded]], options: TableOptions, features: Sequence[str] = ()
+) -> Loaded:
+    """Read the "predictions", and any "labels" and "champion". Each reader gives the columns that it is asked for.
+
+    With `features`, those are read in place of scores and predictions.
+    """
+    wanted = wanted_columns(options, readers.keys() - {"predictions"}, features)
     tables = {side: readers[side](roles) for side, roles in wanted.items()}
     loaded = replace(tables.pop("predictions"), **tables)  # type: ignore[arg-type]
     first = loaded.parts[0]
-    if "score" not in first.columns and options.score != "":
+    if "score" not in first.columns and options.score != "" and not features:
         # Which columns hold the classes' scores shows only once the classes are known, so they take a second read.
         with located(loaded.origin.source):
             by_class = class_columns(
@@ -73,7 +82,7 @@ def load_tables(readers: Mapping[str, Callable[[Wanted], Loaded]], options: Tabl
                 wanted["predictions"] | {f"score:{key}": name for key, name in by_class.items()}
             )
             loaded = replace(again, labels=loaded.labels, champion=loaded.champion)
-    for table, score in ((loaded, "score"), (loaded.champion, "champion_score")):
+    for table, score in ((None if features else loaded, "score"), (loaded.champion, "champion_score")):
         if table:
             with located(table.origin.source):
                 require_model(table.parts[0].columns, table.parts[0].header, score)

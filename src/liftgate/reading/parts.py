@@ -11,7 +11,7 @@ from liftgate.reading.columns import Wanted, find_columns
 from liftgate.reading.ids import to_ids
 from liftgate.reading.numbers import NumberStyle, to_scores
 from liftgate.reading.problems import Problems
-from liftgate.reading.roles import CLASS_ROLES, kind_of
+from liftgate.reading.roles import CLASS_ROLES, base_of, kind_of
 from liftgate.reading.table import Chunks, Table
 from liftgate.schemas.options import Columns
 
@@ -30,6 +30,8 @@ class Part:
     unreadable: dict[str, str]
     """The first cell of each column of numbers that is not one."""
     header: list[str]
+    style: NumberStyle | None
+    """How its numbers are written, in a format whose columns have no types."""
 
 
 def _coded_if_few(values: "pd.Series[Any]") -> Any:
@@ -64,17 +66,20 @@ def read_part(table: Table, where: str, wanted: Wanted, options: Columns, skippe
                 if style.first_unreadable is not None:
                     unreadable.setdefault(role, style.first_unreadable)
                     style.first_unreadable = None
+            elif kind == "id":
+                compact[role] = to_ids(values, columns[role])
             else:
-                compact[role] = (
-                    to_ids(values, columns[role])
-                    if kind == "id"
-                    else values.array
-                    if role == "time"
-                    else _coded_if_few(values)
-                )
+                compact[role] = _coded_if_few(values) if base_of(role) == "slice" else values.array
         chunks.append(pd.DataFrame(compact, frame.index, copy=False))
         rows += len(frame)
         _progress.info("Reading: %s rows", f"{rows:,}")
     return Part(
-        columns, chunks, rows, {r: list(s) for r, s in spellings.items()}, problems, unreadable, table.header
+        columns,
+        chunks,
+        rows,
+        {r: list(s) for r, s in spellings.items()},
+        problems,
+        unreadable,
+        table.header,
+        style if table.is_text else None,
     )

@@ -1,6 +1,7 @@
 """From loaded chunks to predictions whose meaning is settled."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from liftgate.errors import InputError, located
 from liftgate.reading import samples
@@ -41,11 +42,13 @@ class Predictions:
     candidates: dict[str, Pieces[Sample]] = field(default_factory=dict)
     slices: dict[str, Grouping] = field(default_factory=dict)
     classes: list[str] = field(default_factory=list)
+    implied: dict[str, Any] = field(default_factory=dict)
     coverage: float | None = None
     notes: list[str] = field(default_factory=list)
 
 
 def validate(loaded: Loaded, options: TableOptions) -> Predictions:
+    options = options.model_copy(update=loaded.implied)
     classes = classes_of(loaded, options)
     rows = valid_rows(loaded, classes, options)
     chunks, provenance = rows.judged, rows.provenance
@@ -77,6 +80,7 @@ def validate(loaded: Loaded, options: TableOptions) -> Predictions:
     return replace(
         found,
         slices={name: replace(group, codes=rows.of_judged(group.codes)) for name, group in slices.items()},
+        implied=loaded.implied,
         classes=sorted(labels.values()),
         coverage=1 - provenance.rows_unlabelled / loaded.rows if options.allow_unlabelled else None,
         notes=[

@@ -88,6 +88,7 @@ def valid_rows(loaded: Loaded, classes: dict[str, Classes], options: TableOption
         **dict(loaded.origin),
         labels=loaded.labels and loaded.labels.origin,
         champion=loaded.champion and loaded.champion.origin,
+        model=loaded.model,
         columns=columns,
         rows_dropped=left.labelled - left.complete,
         rows_unlabelled=left.read - left.labelled,

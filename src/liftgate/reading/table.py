@@ -22,6 +22,8 @@ class Table:
     read: Callable[[dict[str, int], NumberStyle, Problems], Iterator[pd.DataFrame]]
     """Given each role's place in the header, yields frames with a column per role, indexed by line or row."""
     unit: str = "row"
+    is_text: bool = False
+    """Whether its columns have no types, so that numbers may come as text, and a gap as an empty one."""
 
 
 def frame_of(columns: dict[str, list[Any]], numbers: Sequence[int]) -> pd.DataFrame:

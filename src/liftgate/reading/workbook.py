@@ -40,7 +40,7 @@ def open_workbook(path: Path, wanted: Wanted, chosen: str | None) -> Table:
         filled = {number: row for number, row in below if not all(map(_is_blank, row))}
         yield frame_of(columns_of(list(filled.values()), places), list(filled))
 
-    return Table([str(cell).strip() for cell in rows[place]], read)
+    return Table([str(cell).strip() for cell in rows[place]], read, is_text=True)
 
 
 def _is_blank(cell: Any) -> bool:

@@ -9,6 +9,7 @@ from liftgate.text import brief, number, rough_percent
 
 @dataclass(frozen=True)
 class Chart:
+    name: str
     title: str
     x_label: str
     y_label: str
@@ -84,6 +85,7 @@ def _roc(report: Report, cells: Confusion) -> Chart:
     curve = report.curves.get("roc")
     point = cells.fp / (cells.fp + cells.tn), cells.tp / (cells.tp + cells.fn)
     return Chart(
+        name="roc",
         title="ROC curve" if curve else "The predictions on ROC axes",
         x_label="Negatives flagged (FPR)",
         y_label="Positives found (recall)",
@@ -105,6 +107,7 @@ def _pr(curve: Curve, rival: Curve | None, cells: Confusion, kind: str) -> Chart
         label = f"Finds {rough_percent(point[0])} at {rough_percent(point[1])} precision"
     highest = max(*curve.y, *(rival.y if rival else ()), point[1] if point else 0)
     return Chart(
+        name="pr" if kind == "positives" else "pr_negatives",
         title="Precision-recall curve" + (" of the negatives" if kind == "negatives" else ""),
         x_label=f"{kind.capitalize()} found (recall)",
         y_label="Precision",
@@ -127,6 +130,7 @@ def advice_charts(report: Report) -> list[Chart]:
     """The gains curve, and for probabilities the reliability diagram."""
     gate = next(row for row in report.cutoffs if row.is_gate)
     gains = Chart(
+        name="gains",
         title="Gains",
         x_label="Rows flagged",
         y_label="Positives found",
@@ -141,6 +145,7 @@ def advice_charts(report: Report) -> list[Chart]:
         return [gains]
     top = _round_top(max(max(one.score, one.observed) for one in report.calibration.bins))
     reliability = Chart(
+        name="reliability",
         title="Reliability",
         x_label="Mean score",
         y_label="Share that are positive",

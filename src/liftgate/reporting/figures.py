@@ -8,8 +8,9 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from liftgate.reporting.charts import Chart
+from liftgate.reporting.charts import Chart, advice_charts, charts
 from liftgate.reporting.plots import COLOURS, Mark
+from liftgate.schemas.result import Report
 
 
 @contextmanager
@@ -48,6 +49,28 @@ def _plot(chart: Chart, axes: Axes, type_size: float) -> None:
     axes.tick_params(length=0, pad=7, labelsize=type_size, labelcolor=COLOURS["muted"])
     axes.grid(color=COLOURS["line"])
     axes.spines[:].set_color(COLOURS["line"])
+
+
+class _Shown(Figure):
+    """A notebook shows it even if pyplot was never imported."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue()
+
+
+def figures_of(report: Report) -> dict[str, Figure]:
+    figures: dict[str, Figure] = {}
+    with _own_style():
+        for chart in (*charts(report), *(advice_charts(report) if report.cutoffs else ())):
+            figures[chart.name] = _Shown((5.6, 4.8), layout="constrained")
+            axes = figures[chart.name].add_subplot()
+            _plot(chart, axes, 10)
+            axes.set_title(chart.title, loc="left", weight="bold", pad=12)
+            axes.set_title(chart.area, loc="right", color=COLOURS["accent"], pad=12)
+            figures[chart.name].legend(loc="outside lower center", ncols=2, frameon=False)
+    return figures
 
 
 def as_png(chart: Chart) -> bytes:

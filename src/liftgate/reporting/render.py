@@ -90,7 +90,12 @@ def render(template: str, report: Report, folder: Path | None = None, **context:
         from liftgate.statistics.metrics import METRICS
         from liftgate.statistics.rules import GATED
 
-        context |= {"METRICS": METRICS, "DUMMIES": DUMMIES, "GATED": GATED, "HEADLINES": _HEADLINES}
+        context |= {
+            "METRICS": METRICS | report.own_metrics,
+            "DUMMIES": DUMMIES,
+            "GATED": GATED,
+            "HEADLINES": _HEADLINES,
+        }
         context |= {"charts": charts.charts, "trend": trends.trend, "outline": outline, "SIDE": SIDE}
         context |= {
             "scale": bars.scale,

@@ -14,7 +14,8 @@ from liftgate.statistics.decisions import decide
 from liftgate.statistics.effective import effective_sizes
 from liftgate.statistics.evidence import Evidence
 from liftgate.statistics.losses import probability_losses
-from liftgate.statistics.metrics import METRICS, measure
+from liftgate.statistics.metrics import Metric, measure
+from liftgate.statistics.own_metrics import metrics_with
 from liftgate.statistics.pieces import Pieces
 from liftgate.statistics.ranking import Ranking, ranking_of
 from liftgate.statistics.sample import Census, Sample, census_of
@@ -31,6 +32,7 @@ class Assessed:
     cutoff: float | None
     """On the scale where higher means positive. None where the flags are the sample's own."""
     evidence: Evidence
+    metrics: dict[str, Metric]
     _measured: dict[str, Estimate] = field(default_factory=dict, init=False)
 
     @property
@@ -43,9 +45,9 @@ class Assessed:
 
     def estimate(self, name: str, with_interval: bool = True) -> Estimate:
         if not with_interval:
-            return measure(METRICS[name], self.evidence, with_interval=False)
+            return measure(self.metrics[name], self.evidence, with_interval=False)
         if name not in self._measured:
-            self._measured[name] = measure(METRICS[name], self.evidence)
+            self._measured[name] = measure(self.metrics[name], self.evidence)
         return self._measured[name]
 
     def on(self, samples: Pieces[Sample]) -> "Assessed":
@@ -54,7 +56,9 @@ class Assessed:
         counts = census.saved if ranking is None or self.cutoff is None else ranking.count_at(self.cutoff)
         assert counts is not None
         evidence = _evidence(ranking, counts, bool(self.evidence.losses), self.evidence.confidence)
-        return _allowing_for_design(Assessed(samples, census, ranking, self.decisions, self.cutoff, evidence))
+        return _allowing_for_design(
+            Assessed(samples, census, ranking, self.decisions, self.cutoff, evidence, self.metrics)
+        )
 
 
 def assess(samples: Pieces[Sample], options: Options) -> Assessed:
@@ -65,7 +69,9 @@ def assess(samples: Pieces[Sample], options: Options) -> Assessed:
     if ranking and not options.lower_is_positive:
         are_probabilities = ranking.least >= 0 and ranking.most <= 1 and not ranking.has_two_values
     evidence = _evidence(ranking, counts, are_probabilities, options.confidence)
-    return _allowing_for_design(Assessed(samples, census, ranking, decisions, cutoff, evidence))
+    return _allowing_for_design(
+        Assessed(samples, census, ranking, decisions, cutoff, evidence, metrics_with(options.metrics))
+    )
 
 
 def _ranked(samples: Pieces[Sample]) -> tuple[Census, Ranking | None]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from liftgate.statistics.counts import Counts
 from liftgate.statistics.evidence import Evidence
 from liftgate.statistics.losses import guess_losses
-from liftgate.statistics.metrics import applicable, why_undefined
+from liftgate.statistics.metrics import Metric, measure
 from liftgate.statistics.tally import tally_decisions
 
 
@@ -28,7 +28,9 @@ DUMMIES = {
 }
 
 
-def dummy_values(model: Evidence, rate: float, is_sure: bool) -> tuple[dict[str, float | None], str | None]:
+def dummy_values(
+    metrics: list[Metric], model: Evidence, rate: float, is_sure: bool
+) -> tuple[dict[str, float | None], str | None]:
     """The metrics of flagging this share of the model's rows at random."""
     seen = model.counts
     counts = Counts(
@@ -37,7 +39,7 @@ def dummy_values(model: Evidence, rate: float, is_sure: bool) -> tuple[dict[str,
     wrong = (counts.fn + counts.fp) / seen.rows
     losses = guess_losses(1.0, wrong) if is_sure else guess_losses(0.5, 1.0)
     evidence = Evidence(counts, tally_decisions(counts), losses)
-    reasons = {metric: why_undefined(metric, counts) for metric in applicable(model)}
+    found = {metric.name: measure(metric, evidence, with_interval=False) for metric in metrics}
     # Rounded, since expected counts are fractions and leave dust where the value is exactly 0.
-    values = {m.name: None if reason else round(m.value(evidence), 14) + 0.0 for m, reason in reasons.items()}
-    return values, next(filter(None, reasons.values()), None)
+    values = {name: one.value and round(one.value, 14) + 0.0 for name, one in found.items()}
+    return values, next((one.reason for one in found.values() if one.reason), None)

@@ -41,7 +41,7 @@ class Metric:
 
     @property
     def is_ratio(self) -> bool:
-        return math.isinf(self.bounds[1])
+        return self.bounds == _RATIO
 
 
 def _of_rates(formula: Formula, higher_is_better: bool = True, **declared: Any) -> Metric:
@@ -228,8 +228,8 @@ _DECLARED = (
 METRICS = {metric.name: metric for metric in _DECLARED}
 
 
-def applicable(evidence: Evidence) -> list[Metric]:
-    return [metric for metric in _DECLARED if evidence.losses or not metric.needs_probabilities]
+def applicable(metrics: dict[str, Metric], evidence: Evidence) -> list[Metric]:
+    return [metric for metric in metrics.values() if evidence.losses or not metric.needs_probabilities]
 
 
 def why_undefined(metric: Metric, counts: Counts) -> str | None:
@@ -248,6 +248,8 @@ def measure(metric: Metric, evidence: Evidence, with_interval: bool = True) -> E
     if reason := why_undefined(metric, evidence.counts):
         return Estimate(reason=reason)
     value = metric.value(evidence)
+    if math.isnan(value):
+        return Estimate(reason="its formula has no value for these counts")
     if not with_interval:
         return Estimate(value=value)
     low, high = metric.interval(evidence)

@@ -13,13 +13,13 @@ from liftgate.statistics.assess import Assessed
 from liftgate.statistics.counts import Counts
 from liftgate.statistics.evidence import Evidence
 from liftgate.statistics.influence import Side, row_values, sides_of
-from liftgate.statistics.metrics import METRICS, Metric
+from liftgate.statistics.metrics import Metric
 
 
 def differences(model: Assessed, champion: Assessed, names: list[str]) -> dict[str, Estimate]:
     """The model's value minus the champion's, for each of these metrics."""
     pair = model, champion
-    with_losses = any(METRICS[name].needs_probabilities for name in names)
+    with_losses = any(model.metrics[name].needs_probabilities for name in names)
     with ThreadPoolExecutor(2) as pool:
         ours, theirs = pool.map(
             lambda one: row_values(one.samples.only, one.flags, one.evidence.tally, with_losses), pair
@@ -28,7 +28,7 @@ def differences(model: Assessed, champion: Assessed, names: list[str]) -> dict[s
     covariances = {}
     found = {}
     for name in names:
-        metric, first, second = METRICS[name], model.estimate(name), champion.estimate(name)
+        metric, first, second = model.metrics[name], model.estimate(name), champion.estimate(name)
         if first.value is None or second.value is None:
             found[name] = Estimate(reason=first.reason or f"for the champion, {second.reason}")
             continue

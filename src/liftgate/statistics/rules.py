@@ -10,7 +10,7 @@ from liftgate.errors import InputError
 from liftgate.schemas.options import Options
 from liftgate.schemas.result import Estimate, Rule, Status
 from liftgate.statistics.counts import Counts
-from liftgate.statistics.metrics import METRICS
+from liftgate.statistics.metrics import Metric
 from liftgate.text import brief, count, digits_apart, number, percent
 
 # Row counts with two significant digits, up to a billion: the answer is a forecast, and should look like one.
@@ -23,7 +23,7 @@ Bound = Literal["min", "max"]
 class Claim:
     """What a rule asks of one figure."""
 
-    metric: str
+    metric: Metric
     threshold: float
     bound: Bound = "min"
     against: str | None = None
@@ -95,7 +95,7 @@ def judge(
     if claim.advice and status != "pass":
         reason += f" {claim.advice}"
     return Rule(
-        metric=claim.metric,
+        metric=claim.metric.name,
         threshold=claim.threshold,
         bound=claim.bound,
         against=claim.against,
@@ -108,9 +108,7 @@ def judge(
 
 
 def _finding(claim: Claim, estimate: Estimate, status: Status, level: float, by_interval: bool) -> str:
-    label = METRICS[claim.metric].label + (
-        " difference from the champion" if claim.against == "champion" else ""
-    )
+    label = claim.metric.label + (" difference from the champion" if claim.against == "champion" else "")
     if estimate.value is None or estimate.low is None or estimate.high is None:
         return f"{label} is undefined: {estimate.reason}."
     digits = digits_apart(claim.threshold, estimate.value, estimate.low, estimate.high)

@@ -1,0 +1,64 @@
+"""The options for a saved model, and for MLflow."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, model_validator
+
+from liftgate.schemas.declare import Strict, option
+from liftgate.schemas.values import Location, OneOrMore
+
+
+def registered_version(text: str) -> tuple[str, str] | None:
+    """The name and the number in NAME/NUMBER or models:/NAME/NUMBER."""
+    name, _, number = text.removeprefix("models:/").rpartition("/")
+    return (name, number) if name and number.isascii() and number.isdigit() else None
+
+
+def _version(text: str) -> str:
+    if not registered_version(text):
+        raise ValueError(
+            "it should be a name and a number, such as churn/3: an alias could move during the run"
+        )
+    return text.removeprefix("models:/")
+
+
+class SavedModel(Strict):
+    model: Location | None = option(
+        None, "A saved model or an MLflow model URI, with which to score FILE's rows.", "MODEL"
+    )
+    feature: Annotated[list[str], OneOrMore] = option(
+        [], "A column for a model that does not know its own; repeat it for each, in order.", "COLUMN", True
+    )
+    trust_type: Annotated[list[str], OneOrMore] = option(
+        [], "A type in a skops model that you trust; repeat it for each.", "TYPE", True
+    )
+    trust_pickle: bool = option(False, "Load a pickled model, which can run any code that its author chose.")
+
+    @model_validator(mode="after")
+    def _require_the_model(self) -> Self:
+        if self.feature and not self.model:
+            raise ValueError("--feature names a model's input. Give the model with --model")
+        return self
+
+
+class Tracking(Strict):
+    mlflow_experiment: str | None = option(
+        None, "Log to a new MLflow run in this experiment.", "NAME", min_length=1
+    )
+    mlflow_run: str | None = option(None, "Log to this MLflow run.", "ID", min_length=1)
+    mlflow_version: Annotated[str, AfterValidator(_version)] | None = option(
+        None, "Tag this registered version with the verdict. By default, that of --model.", "NAME/NUMBER"
+    )
+    mlflow_alias: str | None = option(
+        None, "On a pass, point this alias at that version.", "ALIAS", pattern=r"^[\w-]+$"
+    )
+
+    @property
+    def is_tracked(self) -> bool:
+        return any(getattr(self, name) for name in Tracking.model_fields)
+
+    @model_validator(mode="after")
+    def _refuse_two_runs(self) -> Self:
+        if self.mlflow_experiment and self.mlflow_run:
+            raise ValueError("--mlflow-experiment starts a run, and --mlflow-run names one. Keep one of them")
+        return self

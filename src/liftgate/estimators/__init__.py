@@ -1,0 +1,1 @@
+"""Judging scikit-learn estimators and PyOD detectors themselves, and not only their exported predictions."""

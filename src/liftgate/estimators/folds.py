@@ -1,0 +1,80 @@
+"""Outputs for each row from a copy of the estimator that never saw it."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing as rows_at
+
+from liftgate.errors import InputError
+from liftgate.estimators.outputs import Outputs, estimator_errors, is_detector, outputs_of
+from liftgate.statistics.arrays import Mask, Places
+
+
+def out_of_fold(
+    estimator: Any, features: Any, labels: Any, cv: Any, groups: Any
+) -> tuple[Outputs, Mask, int]:
+    """The outputs, which rows some fold tested, and the number of folds. An untested row's outputs mean nothing."""
+    if _is_frozen(estimator) or not hasattr(estimator, "predict"):
+        raise InputError(
+            "cv= needs an estimator that can be fitted on some rows and then predict others. Leave it out."
+        )
+    splits = _splits(cv, features, labels, groups)
+    found = []
+    for train, test in splits:
+        with estimator_errors(estimator):
+            # A detector is meant to work without labels.
+            known = () if is_detector(estimator) else (rows_at(labels, train),)
+            fitted = clone(estimator).fit(rows_at(features, train), *known)
+        found.append(outputs_of(fitted, rows_at(features, test)))
+    if any(one.classes != found[0].classes for one in found):
+        raise InputError(
+            "A fold has no rows of some class to learn from. Use fewer folds, or stratified ones."
+        )
+
+    tested = np.concatenate([test for _, test in splits])
+    places, is_tested = np.zeros(len(labels), np.intp), np.zeros(len(labels), bool)
+    places[tested], is_tested[tested] = np.arange(len(tested)), True
+    prediction = np.concatenate([one.prediction for one in found])[places]
+    score = None if found[0].score is None else np.concatenate([one.score for one in found])[places]
+    return replace(found[0], prediction=prediction, score=score), is_tested, len(splits)
+
+
+def _is_frozen(estimator: Any) -> bool:
+    """A frozen model keeps what it learned, perhaps from these very rows, however often it is fitted."""
+    return (
+        _is_frozen(estimator[-1])
+        if isinstance(estimator, Pipeline)
+        else isinstance(estimator, FrozenEstimator)
+    )
+
+
+def _splits(cv: Any, features: Any, labels: Any, groups: Any) -> list[tuple[Places, Places]]:
+    try:
+        if isinstance(cv, Integral):
+            cv = (StratifiedKFold if groups is None else StratifiedGroupKFold)(
+                int(cv), shuffle=True, random_state=0
+            )
+        every = np.arange(len(labels))
+        splits = [(every[train], every[test]) for train, test in check_cv(cv).split(features, labels, groups)]
+    except (ValueError, IndexError) as error:
+        raise InputError(
+            "The rows cannot be split into these folds. Check cv= and groups=.", str(error)
+        ) from None
+    units = every if groups is None else pd.factorize(np.asarray(groups))[0]
+    if any(np.isin(units[test], units[train]).any() for train, test in splits):
+        raise InputError(
+            f"A fold is tested on {'rows' if groups is None else 'groups'} that it learned from, which would flatter "
+            "it. Pass a number as cv=, or a splitter that keeps them apart, such as GroupKFold."
+        )
+    if not splits or np.bincount(np.concatenate([test for _, test in splits])).max(initial=0) != 1:
+        raise InputError(
+            "cv= must test no row twice, since a repeat is no new evidence. Use folds that do not overlap."
+        )
+    return splits

@@ -1,0 +1,135 @@
+"""What an estimator says about some rows, and what that means."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier, is_clusterer, is_outlier_detector
+from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+from liftgate.errors import InputError
+from liftgate.schemas.declare import flag
+from liftgate.schemas.labels import class_key
+
+_FROM_THE_ESTIMATOR = (
+    "score",
+    "prediction",
+    "lower_is_positive",
+    "predicted_positive",
+    "score_is_confidence",
+    "confusion",
+)
+_OUTLIER = -1
+
+
+@dataclass(frozen=True, repr=False)
+class Outputs:
+    prediction: Any
+    score: Any = None
+    """One for each row, or for a classifier a column for each of `classes`."""
+    classes: list[Any] | None = None
+    flag: int | None = None
+    """For a detector, the prediction that marks an outlier."""
+
+    def implied(self, labels: Iterable[Any], positive: str | None) -> dict[str, Any]:
+        """The options with which these outputs, exported, would be judged rightly."""
+        if self.flag is None:
+            return {"score_is_confidence": False} if self.score is not None else {}
+        options: dict[str, Any] = {"predicted_positive": str(self.flag)}
+        if self.score is not None:
+            options |= {"lower_is_positive": self.flag == _OUTLIER, "score_is_confidence": False}
+        # Labels of -1 and 1 follow the detectors' own convention.
+        if (
+            positive is None
+            and "-1" in (keys := {class_key(str(label)) for label in labels})
+            and "0" not in keys
+        ):
+            options["positive"] = "-1"
+        return options
+
+
+def refuse_overrides(given: Iterable[str]) -> None:
+    if taken := [name for name in _FROM_THE_ESTIMATOR if name in given]:
+        raise InputError(
+            f"{flag(taken[0])} does not apply: the model itself says what its outputs mean. Remove it."
+        )
+
+
+def final_step(estimator: Any) -> Any:
+    """The estimator inside any pipelines and searches."""
+    if isinstance(estimator, Pipeline):
+        return final_step(estimator[-1])
+    if hasattr(estimator, "scoring") and hasattr(estimator, "refit") and hasattr(estimator, "estimator"):
+        return final_step(getattr(estimator, "best_estimator_", estimator.estimator))
+    return final_step(estimator.estimator) if isinstance(estimator, FrozenEstimator) else estimator
+
+
+def is_detector(estimator: Any) -> bool:
+    return bool(is_outlier_detector(final_step(estimator)))
+
+
+@contextmanager
+def estimator_errors(estimator: Any) -> Iterator[None]:
+    """An estimator's own words can quote rows, so they are only a sample."""
+    name = type(final_step(estimator)).__name__
+    try:
+        yield
+    except InputError:
+        raise
+    except NotFittedError:
+        raise InputError(
+            f"The {name} is not fitted. Fit it first, or in Python pass cv= to judge it out of fold."
+        ) from None
+    except (ValueError, TypeError, KeyError) as error:
+        raise InputError(
+            f"The {name} cannot take these rows. Give it the columns that it was fitted on.", str(error)
+        ) from None
+
+
+def outputs_of(estimator: Any, features: Any) -> Outputs:
+    final = final_step(estimator)
+    if not hasattr(final, "__sklearn_tags__") or isinstance(final, type):
+        raise InputError(
+            f"A {type(final).__name__} is not a scikit-learn estimator. Judge its predictions instead."
+        )
+    with estimator_errors(estimator):
+        if is_classifier(final):
+            prediction = np.asarray(estimator.predict(features))
+            return Outputs(prediction, _class_scores(estimator, features), list(estimator.classes_))
+        if is_detector(final) and hasattr(final, "predict"):
+            is_pyod = any(kind.__module__.startswith("pyod.") for kind in type(final).__mro__)
+            score = np.asarray(estimator.decision_function(features))
+            return Outputs(np.asarray(estimator.predict(features)), score, flag=1 if is_pyod else _OUTLIER)
+        if is_detector(final) or (is_clusterer(final) and not hasattr(final, "predict")):
+            return _of_its_own_rows(estimator, features)
+    raise InputError(
+        f"A {type(final).__name__} is neither a classifier nor an outlier detector, so it cannot be judged."
+    )
+
+
+def _class_scores(estimator: Any, features: Any) -> Any:
+    if np.ndim(estimator.classes_[0]):
+        raise InputError(
+            "The classifier has several outputs, and liftgate judges one label a row. Export one of them."
+        )
+    if hasattr(estimator, "predict_proba"):
+        return np.asarray(estimator.predict_proba(features))
+    if not hasattr(estimator, "decision_function"):
+        return None
+    margins = np.asarray(estimator.decision_function(features))
+    if margins.ndim == 1:
+        return np.column_stack([-margins, margins])
+    if getattr(final_step(estimator), "decision_function_shape", None) == "ovo":
+        raise InputError('The classifier scores pairs of classes. Set its decision_function_shape to "ovr".')
+    return margins
+
+
+def _of_its_own_rows(estimator: Any, features: Any) -> Outputs:
+    """DBSCAN and LocalOutlierFactor label only the rows that they are fitted on, so a copy is fitted on these."""
+    copy = clone(estimator)
+    prediction = np.where(copy.fit_predict(features) == _OUTLIER, _OUTLIER, 1)
+    return Outputs(prediction, getattr(final_step(copy), "negative_outlier_factor_", None), flag=_OUTLIER)

@@ -1,0 +1,92 @@
+"""Scoring fresh labelled rows with a saved model."""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from liftgate.errors import InputError, located
+from liftgate.estimators.outputs import Outputs, outputs_of, refuse_overrides
+from liftgate.estimators.saved import open_model
+from liftgate.reading.classes import to_classes
+from liftgate.reading.load import load
+from liftgate.reading.loaded import Loaded, classes_of
+from liftgate.reading.numbers import to_scores
+from liftgate.reading.roles import base_of
+from liftgate.reading.validate import spans
+from liftgate.schemas.labels import MISSING_WORDS, class_key
+from liftgate.schemas.options import Settings
+from liftgate.text import listing
+
+
+def load_and_score(settings: Settings) -> Loaded:
+    refuse_overrides(settings.model_dump(exclude_defaults=True))
+    saved = open_model(settings)
+    known = list(getattr(saved.estimator, "feature_names_in_", ()))
+    if not (names := settings.feature or known):
+        raise InputError("The model does not know its columns' names. Name each with --feature, in order.")
+    loaded = load(settings, features=names)
+    if not loaded.rows:
+        return loaded
+    logging.getLogger("liftgate.progress").info("Scoring")
+    with located(loaded.origin.source):
+        table = pd.DataFrame({name: _feature(loaded, f"feature:{name}") for name in names}, copy=False)
+        outputs = outputs_of(saved.estimator, table if known else table.to_numpy())
+    labels = classes_of(loaded, settings)["label"]
+    if outputs.classes and (unknown := labels.keys() - {class_key(str(name)) for name in outputs.classes}):
+        raise InputError(
+            "Some labels are not among the model's classes. Write them as they were written when it was fitted.",
+            f"It knows {listing(map(str, outputs.classes))}, and not {listing(sorted(unknown))}.",
+        )
+    implied = outputs.implied(labels, settings.positive)
+    return replace(_with_outputs(loaded, outputs), model=saved.origin, implied=implied)
+
+
+def _feature(loaded: Loaded, role: str) -> Any:
+    """A column as it is stored. In a format with no types, it is numbers or truths if all of it is, as in pandas."""
+    values = pd.concat([chunk[role] for chunk in loaded.chunks], ignore_index=True)
+    if (style := loaded.parts[0].style) is None or pd.api.types.is_numeric_dtype(values):
+        return values
+    texts = values.astype("str")
+    numbers = to_scores(texts, replace(style))
+    if not np.isinf(numbers).any():
+        is_whole = (np.abs(numbers) < 2**53).all() and not (numbers % 1).any()
+        return numbers.astype(np.int64) if is_whole else numbers
+    words = texts.str.strip().str.lower()
+    return (
+        words == "true"
+        if words.isin(["true", "false"]).all()
+        else texts.mask(words.isin(["", *MISSING_WORDS]))
+    )
+
+
+def _with_outputs(loaded: Loaded, outputs: Outputs) -> Loaded:
+    """The table with the model's outputs in place of its features."""
+    made: dict[str, Any] = {
+        "prediction": to_classes(pd.Series(outputs.prediction), "prediction", "prediction")
+    }
+    if outputs.score is not None and outputs.classes:
+        made |= {
+            f"score:{class_key(str(name))}": outputs.score[:, i] for i, name in enumerate(outputs.classes)
+        }
+    elif outputs.score is not None:
+        made["score"] = outputs.score
+    places, parts = spans(loaded), []
+    for part in loaded.parts:
+        kept = {role: name for role, name in part.columns.items() if base_of(role) != "feature"}
+        chunks = [
+            chunk[list(kept)].assign(**{role: values[span] for role, values in made.items()})
+            for chunk, (_, _, span) in zip(part.chunks, places, strict=False)
+        ]
+        spellings = part.spellings | {"prediction": list(made["prediction"].categories)}
+        parts.append(
+            replace(
+                part,
+                chunks=chunks,
+                columns=kept | {role: role.replace(":", " ") for role in made},
+                spellings=spellings,
+            )
+        )
+    return replace(loaded, parts=parts)

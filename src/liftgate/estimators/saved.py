@@ -1,0 +1,110 @@
+"""Opening a saved model. Nothing in it runs unless the user has said to trust it."""
+
+import io
+import logging
+import shlex
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import joblib
+import yaml
+
+from liftgate.environment import with_environment
+from liftgate.errors import InputError, located, missing_extra
+from liftgate.reading.sources import find_files
+from liftgate.schemas.options import Settings
+from liftgate.schemas.result import Origin
+from liftgate.text import listing, printable, redacted
+from liftgate.tracking import mlflow_errors
+
+_MLFLOW_SCHEMES = ("models:/", "runs:/", "mlflow-artifacts:/")
+
+
+@dataclass(frozen=True, repr=False)
+class Saved:
+    estimator: Any
+    origin: Origin
+
+
+def open_model(settings: Settings) -> Saved:
+    logging.getLogger("liftgate.progress").info("Loading the model")
+    source = str(settings.model)
+    with located(source), ExitStack() as stack:
+        address = with_environment(source)
+        if address.startswith(_MLFLOW_SCHEMES):
+            source, address = _download(
+                address, stack.enter_context(tempfile.TemporaryDirectory(prefix="liftgate-"))
+            )
+        if Path(address, "MLmodel").is_file():
+            address = str(_model_file(Path(address)))
+        file, *others = find_files(address, settings.out, stack)
+        if others:
+            raise InputError("it holds several files, and no MLmodel. Name the model's own file.")
+        # Read once, so that what is checked for trust is what is loaded.
+        with file.opened() as stream:
+            data = stream.read()
+        return Saved(
+            _estimator(data, settings), Origin(source=redacted(source), sha256=sha256(data).hexdigest())
+        )
+
+
+def _download(uri: str, folder: str) -> tuple[str, str]:
+    """The URI with any alias replaced by the version that it names now, and the model's folder."""
+    with mlflow_errors("read the model") as mlflow:
+        path = uri.removeprefix("models:/").rstrip("/")
+        if uri.startswith("models:/") and "@" in path:
+            name, _, alias = path.rpartition("@")
+            uri = f"models:/{name}/{mlflow.MlflowClient().get_model_version_by_alias(name, alias).version}"
+        elif uri.startswith("models:/") and path.lower().endswith("/latest"):
+            name = path.rpartition("/")[0]
+            versions = mlflow.MlflowClient().get_registered_model(name).latest_versions
+            uri = f"models:/{name}/{max((int(one.version) for one in versions), default=0)}"
+        return uri, mlflow.artifacts.download_artifacts(uri, dst_path=folder)
+
+
+def _model_file(folder: Path) -> Path:
+    """MLflow's own loader would trust whatever types and code the model's author listed."""
+    try:
+        flavours = yaml.safe_load((folder / "MLmodel").read_bytes())["flavors"]
+        if "sklearn" not in flavours:
+            raise InputError(
+                f"its flavours are {listing(flavours)}. Log it with mlflow.sklearn, or export its predictions."
+            )
+        return folder / Path(flavours["sklearn"]["pickled_model"]).name
+    except (yaml.YAMLError, KeyError, TypeError):
+        raise InputError("its MLmodel file is damaged. Log the model again.") from None
+
+
+def _estimator(data: bytes, settings: Settings) -> Any:
+    is_skops = data.startswith(b"PK\x03\x04")
+    if not (is_skops or settings.trust_pickle):
+        raise InputError(
+            "it is not a skops file. If it is a pickle, loading it can run any code: save it with skops, or if you "
+            "trust where it came from, pass --trust-pickle."
+        )
+    if is_skops:
+        with missing_extra("A skops model", "skops"):
+            from skops import io as skops
+
+    try:
+        if not is_skops:
+            return joblib.load(io.BytesIO(data))
+        if unknown := sorted(set(skops.get_untrusted_types(data=data)) - set(settings.trust_type)):
+            flags = " ".join(f"--trust-type {shlex.quote(printable(name[:200]))}" for name in unknown[:20])
+            raise InputError(
+                f"it holds types that skops cannot vouch for. If you trust where it came from, pass {flags}"
+            )
+        return skops.loads(data, trusted=settings.trust_type)
+    except InputError:
+        raise
+    except ModuleNotFoundError as error:
+        raise InputError(f"it needs the module {error.name}. Install it here too.") from None
+    except Exception as error:  # A model's own classes can raise anything.
+        raise InputError(
+            "it cannot be loaded. Check that it is whole, and that its libraries here have the versions that saved it.",
+            f"{type(error).__name__}: {error}",
+        ) from None
