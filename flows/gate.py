@@ -16,10 +16,11 @@ from prefect.states import Cancelled
 from prefect.utilities.timeout import timeout
 
 from liftgate import runs, tasks
-from liftgate.config import load_settings, salvaged_settings, without_secrets
+from liftgate.config import load_settings, salvaged_settings
 from liftgate.delivery.folder import storage_errors
 from liftgate.errors import LiftgateError, RunError
 from liftgate.flows.server import prefect_api
+from liftgate.options import without_secrets
 from liftgate.reporting.message import subject
 from liftgate.result import Result
 from liftgate.schemas.options import Settings

@@ -16,11 +16,12 @@ from prefect.runner import Runner
 from prefect.schedules import Cron, Interval, Schedule
 from prefect.types.entrypoint import EntrypointType
 
-from liftgate.config import config_path, load_settings, without_secrets
+from liftgate.config import config_path, load_settings
 from liftgate.delivery.history import model_folder
 from liftgate.errors import InputError
 from liftgate.flows.gate import quality_gate
 from liftgate.flows.server import scheduling_api
+from liftgate.options import without_secrets
 from liftgate.runs import model_name
 from liftgate.schemas.options import Settings
 from liftgate.schemas.values import duration_text

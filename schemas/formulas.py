@@ -1,6 +1,7 @@
 """A metric of the user's own, as it is written in the configuration or in Python."""
 
 import ast
+import inspect
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, WithJsonSchema
@@ -45,7 +46,12 @@ def _is_arithmetic(node: ast.expr) -> bool:
 def _checked(formula: Any) -> Any:
     if not callable(formula):
         parsed(str(formula))
-    return formula if callable(formula) else str(formula)
+        return str(formula)
+    try:
+        inspect.signature(formula).bind(None)
+    except TypeError:
+        raise ValueError("it should take one argument, the counts, as in lambda c: c.tp / c.rows") from None
+    return formula
 
 
 class MetricSpec(Strict):

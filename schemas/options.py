@@ -225,6 +225,11 @@ class Settings(Tracking, Schedule, Delivery, SavedModel, TableOptions, Locations
 
     @model_validator(mode="after")
     def _require_one_version(self) -> Self:
+        if self.model and self.mlflow_version:
+            raise ValueError(
+                "--model and --mlflow-version could be two different models. Load the version itself, with "
+                f"--model models:/{self.mlflow_version}"
+            )
         is_registered = (self.model or "").startswith("models:/")
         if self.mlflow_alias and not (self.mlflow_version or is_registered):
             raise ValueError("--mlflow-alias needs the version to point at. Name it with --mlflow-version")

@@ -198,6 +198,8 @@ class Provenance(Origin):
     champion: Origin | None = None
     model: Origin | None = None
     """The saved model that made the predictions."""
+    period: tuple[datetime, datetime] | None = None
+    """The start and the end of the window, where the source names both."""
     columns: dict[str, str] = {}
     rows_dropped: int = 0
     rows_unlabelled: int = 0

@@ -1,6 +1,7 @@
 """A real scheduler and workers, as separate processes on loopback."""
 
 import os
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
@@ -199,3 +200,39 @@ def test_the_local_cluster_is_closed_to_others_and_ends_with_the_run(cli, monkey
     assert seen["hosts"] == {"127.0.0.1"}
     assert seen["address"].startswith("tls://")
     assert not any(worker.is_running() for worker in seen["workers"])
+
+
+@pytest.mark.parametrize(
+    "stop", [lambda pid: os.killpg(pid, signal.SIGINT), lambda pid: os.kill(pid, signal.SIGTERM)]
+)
+def test_a_local_run_that_is_stopped_leaves_nothing_behind(stop, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    line = [
+        sys.executable,
+        "-m",
+        "liftgate",
+        "check",
+        "parts",
+        "--dask",
+        "local",
+        "--time",
+        "at",
+        "--every",
+        "day",
+    ]
+    how = {"env": os.environ | {"TMPDIR": str(scratch)}, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(line, start_new_session=True, **how) as run:
+        # A worker that has loaded Arrow's Parquet reader is at work.
+        def is_reading():
+            return any(
+                "parquet" in one.path
+                for child in psutil.Process(run.pid).children()
+                for one in child.memory_maps()
+            )
+
+        wait_for(is_reading)
+        children = psutil.Process(run.pid).children()
+        stop(run.pid)
+        assert "Traceback" not in run.communicate(timeout=120)[1]
+    assert (run.returncode, stored()["verdict"], list(scratch.glob("liftgate-*"))) == (4, "error", [])
+    wait_for(lambda: not any(child.is_running() and child.status() != "zombie" for child in children))

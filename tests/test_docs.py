@@ -119,6 +119,7 @@ def test_commands_reach_a_verdict(cli, made, one_prefect, code):
 @pytest.mark.parametrize("name", PAGES)
 def test_links_lead_somewhere(name):
     for target, anchor in re.findall(r'(?:\]\(|src=")([^)"#:{]+)(?:#([\w-]+))?[)"]', text(name)):
-        assert (path := PAGES[name].parent / target).exists()
+        path = PAGES[name].parent / target
+        assert path.exists()
         headings = re.findall("^#+ (.*)", path.read_text("utf-8"), re.MULTILINE) if anchor else []
         assert not anchor or anchor in map(slug, headings), (target, anchor)

@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from pyod.models.ecod import ECOD
 from pyod.models.knn import KNN
@@ -175,10 +176,37 @@ def test_a_model_that_only_remembers_its_groups_fails_once_they_are_kept_apart()
     assert sum(apart.effective_rows.values()) <= 100
 
 
+def test_what_names_or_weighs_a_row_cannot_give_its_label_away():
+    rng, patients = np.random.default_rng(0), np.repeat(np.arange(200), 5)
+    noise, labels = pd.DataFrame(rng.normal(size=(200, 2))[patients], columns=["a", "b"]), patients < 60
+    forest = RandomForestClassifier(10, random_state=0)
+    table = noise.assign(patient=patients, weight=1 + 4 * labels)
+    assert (
+        evaluate_estimator(forest, table, labels, cv=3, groups="patient", weight="weight").verdict == "fail"
+    )
+    fitted = clone(forest).fit(noise, labels)
+    assert evaluate_estimator(fitted, table, labels, cluster="patient", slice="weight").rows == 1000
+    with pytest.raises(InputError, match="indexes of X and groups differ"):
+        evaluate_estimator(
+            forest, noise, labels, cv=3, groups=table["patient"].sample(frac=1, random_state=0)
+        )
+    with pytest.raises(InputError, match="groups that it learned from"):
+        evaluate_estimator(forest, noise, labels, cv=3, groups=np.arange(1000) % 60, cluster=patients)
+
+
+def test_labels_may_say_yes_and_no_in_other_words_than_the_model():
+    model = LogisticRegression().fit(OLD, OLD_Y)
+    for labels in (Y > 0, np.where(Y, "Yes", "No")):
+        assert evaluate_estimator(model, X, labels).metrics == evaluate_estimator(model, X, Y).metrics
+    with pytest.raises(InputError, match='knows "0" and "1", and not "2"'):
+        evaluate_estimator(model, X, Y + 1)
+    assert evaluate_estimator(model, X, np.where(np.arange(600) % 6, Y, None), drop_missing=True).rows == 500
+
+
 def test_rows_that_no_fold_tests_are_left_out_and_counted():
     result = evaluate_estimator(LogisticRegression(), X, Y, cv=selection.TimeSeriesSplit(3))
     assert (result.rows, result.positives) == (450, Y[150:].sum())
-    assert "No fold tests 150 rows" in result.notes[1]
+    assert "No fold tests 150 rows" in str(result)
 
 
 def test_scorers_agree_with_scikit_learns():
@@ -212,5 +240,7 @@ def test_one_lucky_flag_or_none_does_not_win_a_search():
     assert evaluate_estimator(model, X, Y, cutoff=top).metrics["lr_plus"].value == np.inf
     assert 0 < liftgate.scorer(cutoff=top)(model, X, Y) < 1
     assert liftgate.scorer(cutoff=2)(model, X, Y) == 0
+    with pytest.raises(InputError, match="lacks a class"):
+        liftgate.scorer()(model, X, 0 * Y)
     with pytest.raises(InputError, match='Did you mean "pr_auc_lift"'):
         liftgate.scorer("pr_auc_lft")

@@ -5,12 +5,13 @@ import re
 import shutil
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 import yaml
-from samples import ROOT, program, stored
+from samples import ROOT, program, stored, write
 
 COMMANDS = dict(
     re.findall(r"`(\w+)/`\n\n```sh\n(.*?)```", (ROOT / "examples/README.md").read_text(), re.DOTALL)
@@ -52,6 +53,24 @@ def test_the_weekly_report_is_mailed(smtp):
     run_example("weekly_report")
     assert [message["Subject"] for message in mailbox.messages] == ["[liftgate] PASS: Payment fraud"]
     assert (stored()["rows"], len(stored()["slices"]["day"])) == (14_000, 7)
+
+
+def test_a_week_whose_last_days_are_missing_does_not_pass_a_rule_on_each_day(cli):
+    copied("weekly_report")
+    shell("python make_database.py")
+    write(
+        Path("liftgate.toml").read_text() + '[[rules]]\nmetric = "lr_plus"\nmin = 2\nslice = "day"',
+        "liftgate.toml",
+    )
+    assert cli("check").code == 0
+    late = datetime.now(UTC).date() + timedelta(3)
+    outcome = cli("check", "--date", late)
+    assert (outcome.code, [rule["status"] for rule in outcome.result["rules"]].count("inconclusive")) == (
+        3,
+        2,
+    )
+    last = late - timedelta(1)
+    assert f"to {last.day} {last:%b %Y}." in Path("liftgate-out/summary.md").read_text("utf-8")
 
 
 def test_a_detector_is_chosen_and_passes():

@@ -12,6 +12,7 @@ from servers import PASSWORD
 from sklearn.linear_model import LogisticRegression
 
 import liftgate
+from liftgate.flows import quality_gate
 
 pytestmark = pytest.mark.usefixtures("one_prefect")
 (OLD, OLD_Y), (X, Y) = faults(seed=1), faults()
@@ -107,11 +108,15 @@ def test_a_registered_model_is_loaded_judged_and_promoted_by_its_number(cli, reg
     assert client.get_registered_model(name).aliases.get("shipped") == (2 if version == 2 else None)
 
 
-def test_one_versions_pass_cannot_promote_another(cli, registry):
-    client, name = registry
-    line = ["--model", f"models:/{name}/2", "--mlflow-version", f"{name}/1", "--mlflow-alias", "shipped"]
-    outcome = cli("run", write_csv(X.assign(label=Y)), *line)
-    assert (outcome.code, "not the version that was judged" in outcome.err) == (4, True)
+def test_one_models_pass_cannot_promote_another(cli, registry, store):
+    (client, name), source = registry, write_csv(X.assign(label=Y))
+    for good in (f"models:/{name}/2", store[1] / "2"):
+        outcome = cli(
+            "run", source, "--model", good, "--mlflow-version", f"{name}/1", "--mlflow-alias", "shipped"
+        )
+        assert (outcome.code, "two different models" in outcome.err) == (2, True)
+        with pytest.raises(liftgate.InputError, match="not what was judged"):
+            quality_gate(source, model=good).log_to_mlflow(version=f"{name}/1", alias="shipped")
     assert "shipped" not in client.get_registered_model(name).aliases
 
 

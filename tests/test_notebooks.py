@@ -96,10 +96,12 @@ def test_the_hub_parses_the_card(name):
 
 
 def test_render_exports_finite_values_and_no_path_and_spares_a_readme_that_is_not_its_own(cli):
-    cli("check", write_csv(from_counts(3, 1, 0, 2), "private-place.csv"), "--name", "Tiny")
+    source = write_csv(from_counts(3, 1, 0, 2) | {"id": range(6)}, "private-place.csv")
+    cli("check", source, "--name", "Tiny", "--champion", source, "--id", "id")
     assert cli("render", "--out", "README.md").code == cli("render", "--out", "README.md").code == 0
     card = ModelCard.load("README.md")
     assert "lr_plus" not in {one.metric_type for one in card.data.eval_results}
     assert ("INCONCLUSIVE" in card.text, "private-place" in str(card)) == (True, False)
-    assert cli("render", "--out", write("# Mine", "README.md")).code == 2
-    assert Path("README.md").read_text() == "# Mine"
+    for mine in (Path("README.md").read_text("utf-8") + "My own words.", "# Mine"):
+        assert cli("render", "--out", write(mine, "README.md")).code == 2
+        assert Path("README.md").read_text("utf-8") == mine

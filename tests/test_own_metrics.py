@@ -137,8 +137,9 @@ def test_a_formula_with_no_value_is_inconclusive():
             for text in ("(tp / positives - 0.5) ** 2", "rows", "3", "9 ** 9 ** 9 * tp", "sqrt(-tp)")
         ),
         ("flagged", "Set its higher_is_better"),
+        (sk.f1_score, "one argument"),
     ],
-    ids=lambda text: text[:20],
+    ids=lambda text: str(text)[:20],
 )
 def test_what_is_not_safe_is_refused(formula, message):
     with pytest.raises(InputError, match=message):

@@ -70,6 +70,16 @@ def test_words_whole_numbers_truths_and_gaps_reach_the_model_as_pandas_gives_the
     assert_as_in_python(outcome, model, mixed(X, Y), slice="line")
 
 
+def test_what_pandas_takes_for_missing_is_missing_and_nothing_else(cli):
+    words = np.array(["None", "none", "NA", "Na", "null", "", "north"])
+    source = write_csv(
+        {"site": words[np.arange(700) % 7], "label": np.isin(np.arange(700) % 7, [1, 3]).astype(int)}
+    )
+    table = pd.read_csv(source)
+    model = make_pipeline(OneHotEncoder(), LogisticRegression()).fit(table[["site"]], table["label"])
+    assert_as_in_python(cli("check", source, "--model", saved(model)), model, table[["site"]], table["label"])
+
+
 def test_a_detector_needs_no_flipping_and_its_trees_need_trust(cli):
     model = IsolationForest(random_state=0).fit(OLD.to_numpy())
     line = ["check", write_csv(X.assign(label=1 - 2 * Y)), "--model", saved(model)]
@@ -121,7 +131,7 @@ def test_labels_may_come_from_another_file(cli):
             "missing in 1 row (line 6)",
         ),
         (lambda table: table.head(0), [], "there are no rows"),
-        (lambda table: table, ["--label", "heat"], 'both name "heat"'),
+        (lambda table: table, ["--label", "heat"], "given the answer"),
         (lambda table: table, ["--lower-is-positive"], "does not apply"),
         (lambda table: table, ["--model", "lost.skops"], "no such file"),
     ],

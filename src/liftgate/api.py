@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from liftgate.config import in_python_words, parse
 from liftgate.errors import InputError
 from liftgate.evaluation import evaluate_predictions
+from liftgate.options import in_python_words, parse
 from liftgate.reading.arrays import is_table, open_arrays, open_table
 from liftgate.reading.loaded import Loaded, in_memory, load_confusion, load_tables
 from liftgate.reading.predictions import validate
@@ -35,7 +35,7 @@ def evaluate(y_true: Any = None, y_score: Any = None, y_pred: Any = None, **opti
     with in_python_words():
         has_arrays = y_score is not None or y_pred is not None
         loaded, chosen = (
-            _load_arrays(y_true, y_score, y_pred, options) if has_arrays else _load_tables(y_true, options)
+            load_arrays(y_true, y_score, y_pred, options) if has_arrays else _load_tables(y_true, options)
         )
         return evaluate_predictions(validate(loaded, chosen), chosen, chosen.name or "model")
 
@@ -55,10 +55,11 @@ def _load_tables(predictions: Any, options: dict[str, Any]) -> tuple[Loaded, Tab
     ), chosen
 
 
-def _load_arrays(
+def load_arrays(
     y_true: Any, y_score: Any, y_pred: Any, options: dict[str, Any]
 ) -> tuple[Loaded, TableOptions]:
     """The arrays as a table's columns, and the options changed to name them."""
+    options = {key: value for key, value in options.items() if value is not None}
     names = options.keys() & {*_ARRAYS, "labels", "champion", "confusion"}
     if names or any(isinstance(options.get(key), str) for key in ARRAY_OPTIONS):
         raise InputError(

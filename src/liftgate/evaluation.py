@@ -12,6 +12,7 @@ from liftgate import explain
 from liftgate.gate import apply_rules
 from liftgate.reading.predictions import Predictions
 from liftgate.result import Result
+from liftgate.rivals import assess_rival, subject_of
 from liftgate.schemas.formulas import MetricSpec
 from liftgate.schemas.options import Options, TableOptions
 from liftgate.schemas.result import Candidate, Champion, Curve, Decisions, Group, OwnMetric
@@ -22,7 +23,7 @@ from liftgate.statistics.change import sketch
 from liftgate.statistics.metrics import Metric
 from liftgate.statistics.rules import rows_to_settle, verdict_of
 from liftgate.statistics.tally import tally_scores
-from liftgate.subjects import Subject, assess_rival, confusion_of, subject_of, tidy
+from liftgate.subjects import Subject, confusion_of, tidy
 
 _IN_THE_RUNNING = 0.02
 
@@ -58,7 +59,11 @@ def evaluate_predictions(rows: Predictions, options: TableOptions, name: str) ->
         rows_needed=rows_to_settle(rules),
         slices=slices,
         windows=options.time if options.every else None,
-        notes=[*rows.notes, *explain.cautions(whole, options), *explain.weak_slices(slices)],
+        notes=[
+            *rows.notes,
+            *explain.cautions(whole, options, bool(rows.implied)),
+            *explain.weak_slices(slices),
+        ],
         card=options.card,
         provenance=rows.provenance.model_copy(update={"options": given, "versions": _versions()}),
     )

@@ -71,7 +71,7 @@ def weak_slices(slices: dict[str, dict[str, Group]]) -> list[str]:
     )
 
 
-def cautions(whole: Subject, options: Options) -> list[str]:
+def cautions(whole: Subject, options: Options, is_of_estimator: bool) -> list[str]:
     """What a reader should know before trusting the figures."""
     ranking, evidence, census = whole.only.ranking, whole.only.evidence, whole.only.census
     notes = []
@@ -91,7 +91,9 @@ def cautions(whole: Subject, options: Options) -> list[str]:
         notes.append("The champion has no scores, so both models are compared by their flags alone.")
     roc = whole.estimate("roc_auc")
     if roc.value is not None and roc.high is not None and (roc.value < 0.45 or roc.high < 0.5):
-        if not ranking:
+        if is_of_estimator:
+            remedy = "Its direction is the estimator's own."
+        elif not ranking:
             remedy = "If another prediction flags a row, name it with --predicted-positive."
         elif options.lower_is_positive:
             remedy = "If high scores mean positive, leave out --lower-is-positive."

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from liftgate.config import in_python_words, parse
 from liftgate.errors import InputError, LiftgateError, RunError
+from liftgate.options import in_python_words, parse
 from liftgate.reporting.hub import DEFAULT_TASK, hub_card
 from liftgate.reporting.render import render, render_card, render_files
 from liftgate.reporting.selection import shown_rules, status_word
 from liftgate.schemas.integrations import Tracking
 from liftgate.schemas.result import Report
+from liftgate.text import count
 from liftgate.tracking import mlflow_errors, track
 
 if TYPE_CHECKING:
@@ -92,7 +93,13 @@ class Result(Report):
     def __str__(self) -> str:
         rules, more = shown_rules(self)
         reasons = [f"  {status_word(rule)}: {rule.reason}" for rule in rules] + [f"  {more}"] * bool(more)
-        return "\n".join([f"Verdict for {self.name}: {self.verdict}. {self.summary}", *reasons])
+        size = (
+            f"Judged on {count(self.rows, 'row')}. {self.decisions.reason}"
+            if self.rows and self.decisions
+            else None
+        )
+        notes = [f"  note: {note}" for note in (size, *self.notes) if note]
+        return "\n".join([f"Verdict for {self.name}: {self.verdict}. {self.summary}", *reasons, *notes])
 
 
 class GateError(LiftgateError):

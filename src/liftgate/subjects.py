@@ -2,25 +2,22 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from liftgate.errors import InputError
-from liftgate.reading.predictions import Predictions
-from liftgate.schemas.options import Options
 from liftgate.schemas.result import Confusion, Estimate, Group
 from liftgate.statistics.arrays import Floats
-from liftgate.statistics.assess import Assessed, assess
+from liftgate.statistics.assess import Assessed
 from liftgate.statistics.baselines import DUMMIES, dummy_values
 from liftgate.statistics.counts import Counts
 from liftgate.statistics.metrics import applicable
 from liftgate.statistics.paired import differences
 from liftgate.statistics.pieces import Pieces
 from liftgate.statistics.sample import Sample
-from liftgate.text import number, quoted
+from liftgate.text import quoted
 
 # Their averages over classes are not what other tools mean by these names.
 _PER_CLASS_ONLY = ("mcc", "brier", "log_loss")
@@ -177,58 +174,3 @@ def _macro(each: dict[str, Estimate]) -> Estimate:
     return Estimate.model_validate(
         means | {"method": None if means["low"] is None else "mean of the classes' ends"}
     )
-
-
-def _flagging(options: Options, rate: float | None) -> Options:
-    """The options with this share of rows, or with None a sample's own flags, in place of any cut."""
-    return options.model_copy(update={"cutoff": None, "flag_rate": rate})
-
-
-def assess_rival(sample: Pieces[Sample], model: Assessed, options: Options) -> Assessed:
-    """Another model, flagging as it does itself, else as the model does.
-
-    The model's own flags, or a cutoff on another scale, say nothing of where to cut it but how many rows to flag.
-    """
-    if sample.only.flagged is not None:
-        return assess(sample, _flagging(options, None))
-    rival, counts = assess(sample, options), model.evidence.counts
-    if model.cutoff is not None and model.ranking and rival.ranking:
-        ours, theirs = (
-            float(ranking.most) - float(ranking.least) for ranking in (model.ranking, rival.ranking)
-        )
-        if model.decisions.source not in ("cutoff", "half") or ours / 5 <= theirs <= ours * 5:
-            return rival
-    return assess(sample, _flagging(options, counts.flagged / counts.rows))
-
-
-def subject_of(rows: Predictions, options: Options) -> Subject:
-    classes = {name: assess(sample, options) for name, sample in rows.samples.items()}
-    model = next(iter(classes.values()))
-    if rows.together:
-        return Subject(classes, assess(rows.together.correct, options))
-    if rows.champion is None:
-        return Subject(classes)
-    no_cut = _flagging(options, None)
-    rivals = model, assess_rival(rows.champion, model, options)
-    area = rivals[1].estimate("roc_auc")
-    if area.high is not None and area.high < 0.45:
-        raise InputError(
-            f"The champion ranks worse than guessing (ROC-AUC {number(area.value or 0)}), so it is probably read the "
-            "wrong way round. --lower-is-positive and --predicted-positive apply to both models: write them alike."
-        )
-    if bool(model.ranking) != bool(rivals[1].ranking):
-        # Scores would beat bare flags by their finer ranking alone, so both are compared by their flags.
-        ours, theirs = (
-            replace(
-                assess(
-                    Pieces(
-                        [Sample([one.samples.only.is_positive], None, [one.flags], one.samples.only.design)]
-                    ),
-                    no_cut,
-                ),
-                decisions=one.decisions,
-            )
-            for one in rivals
-        )
-        rivals = ours, theirs
-    return Subject(classes, rivals=rivals)

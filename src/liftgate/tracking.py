@@ -71,10 +71,8 @@ def _version(report: Report, where: Tracking, model: str | None) -> tuple[str, s
     source = (report.provenance.model.source if report.provenance.model else model) or ""
     judged = registered_version(source) if source.startswith("models:/") else None
     given = registered_version(where.mlflow_version or "")
-    if judged and given and judged != given:
-        raise InputError(
-            f"--mlflow-version is not the version that was judged, {'/'.join(judged)}. Remove it."
-        )
+    if source and given and judged != given:
+        raise InputError(f"--mlflow-version is not what was judged, {quoted(source, 200)}. Remove it.")
     if where.mlflow_alias and report.verdict == "pass" and not (given or judged):
         raise InputError("--mlflow-alias needs the version to point at. Name it with --mlflow-version.")
     return given or judged

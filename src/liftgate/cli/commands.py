@@ -16,7 +16,7 @@ from liftgate.cli.options import settings_options
 from liftgate.config import DEFAULT_CONFIG, load_settings, salvaged_settings
 from liftgate.delivery.folder import read_result, write_atomically
 from liftgate.errors import InputError
-from liftgate.reporting.hub import DEFAULT_TASK, MARK, hub_card
+from liftgate.reporting.hub import DEFAULT_TASK, hub_card, is_unedited
 from liftgate.reporting.render import render_card
 from liftgate.result import DeliveryError, GateError
 from liftgate.schemas.declare import flag
@@ -131,6 +131,8 @@ def history(config: str | None, out: str | None, name: str | None, limit: int) -
 @_gate_command
 def check(config: str | None, **given: Any) -> int:
     """The same verdict and files without Prefect, for a quick look or CI."""
+    # A cancelled CI job must unwind as Ctrl-C does, so that no temporary copy of the rows is left.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     settings = runs.begin(config, given)
     result = runs.check(settings)
     terminal.show_result(result, settings.out)
@@ -218,9 +220,9 @@ def render(
             .decode()
         )
     elif target.suffix == ".md":
-        if target.is_file() and MARK.encode() not in target.read_bytes():
+        if target.is_file() and not is_unedited(target.read_text("utf-8", "replace")):
             raise InputError(
-                f"{printable(str(target))} exists, and is not a card that liftgate wrote. Name another file."
+                f"{printable(str(target))} exists, and has text that liftgate did not write. Name another file."
             )
         text = hub_card(read_result(path), task, dataset, settings.templates)
     else:

@@ -8,10 +8,11 @@ from typing import Any
 
 import click
 
-from liftgate.config import parse, relative_paths
+from liftgate.config import relative_paths
 from liftgate.delivery.folder import write_atomically
 from liftgate.errors import InputError
 from liftgate.evaluation import evaluate_predictions
+from liftgate.options import parse
 from liftgate.reading.load import load
 from liftgate.reading.loaded import Loaded
 from liftgate.reading.predictions import Predictions, validate

@@ -1,13 +1,15 @@
 """A client of the given scheduler, or of a cluster that lives only as long as the run."""
 
 import logging
-import os
+import signal
 import tempfile
+import threading
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 
+from dask.system import CPU_COUNT
 from distributed import Client, KilledWorker, LocalCluster
 from distributed.comm import CommClosedError
 
@@ -53,20 +55,31 @@ def connected(address: str) -> Iterator[Client]:
 @contextmanager
 def _local_cluster() -> Iterator[LocalCluster]:
     """Whoever reaches a scheduler can run code on it, so this one asks for certificates made for this run."""
-    with (
-        tempfile.TemporaryDirectory(prefix="liftgate-", ignore_cleanup_errors=True) as spill,
-        LocalCluster(
-            n_workers=os.cpu_count(),
-            threads_per_worker=1,
-            host="127.0.0.1",
-            security=True,
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
-            local_directory=spill,
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-    ):
-        yield cluster
+    with ExitStack() as stack:
+        spill = stack.enter_context(
+            tempfile.TemporaryDirectory(prefix="liftgate-", ignore_cleanup_errors=True)
+        )
+        with _deaf_to_interrupts():
+            cluster = LocalCluster(
+                n_workers=CPU_COUNT,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                security=True,
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+                local_directory=spill,
+                silence_logs=logging.CRITICAL,
+            )
+        yield stack.enter_context(cluster)
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """Processes started meanwhile ignore Ctrl-C, so that this one stops them in order and they print no traceback."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        yield
 
 
 def _require_ready(client: Client) -> None:

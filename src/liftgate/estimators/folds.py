@@ -18,14 +18,19 @@ from liftgate.statistics.arrays import Mask, Places
 
 
 def out_of_fold(
-    estimator: Any, features: Any, labels: Any, cv: Any, groups: Any
+    estimator: Any, features: Any, labels: Any, cv: Any, kept_apart: list[Any]
 ) -> tuple[Outputs, Mask, int]:
     """The outputs, which rows some fold tested, and the number of folds. An untested row's outputs mean nothing."""
     if _is_frozen(estimator) or not hasattr(estimator, "predict"):
         raise InputError(
             "cv= needs an estimator that can be fitted on some rows and then predict others. Leave it out."
         )
-    splits = _splits(cv, features, labels, groups)
+    if labels.hasnans:
+        raise InputError(
+            "y has missing labels, which cannot be learned from. Leave those rows out before using cv=."
+        )
+    labels = labels.to_numpy()
+    splits = _splits(cv, features, labels, kept_apart)
     found = []
     for train, test in splits:
         with estimator_errors(estimator):
@@ -55,7 +60,9 @@ def _is_frozen(estimator: Any) -> bool:
     )
 
 
-def _splits(cv: Any, features: Any, labels: Any, groups: Any) -> list[tuple[Places, Places]]:
+def _splits(cv: Any, features: Any, labels: Any, kept_apart: list[Any]) -> list[tuple[Places, Places]]:
+    """The folds are made by the first of the groupings that must be kept apart."""
+    groups = next(iter(kept_apart), None)
     try:
         if isinstance(cv, Integral):
             cv = (StratifiedKFold if groups is None else StratifiedGroupKFold)(
@@ -67,8 +74,12 @@ def _splits(cv: Any, features: Any, labels: Any, groups: Any) -> list[tuple[Plac
         raise InputError(
             "The rows cannot be split into these folds. Check cv= and groups=.", str(error)
         ) from None
-    units = every if groups is None else pd.factorize(np.asarray(groups))[0]
-    if any(np.isin(units[test], units[train]).any() for train, test in splits):
+    units = [pd.factorize(np.asarray(grouping))[0] for grouping in kept_apart] or [every]
+    if any(
+        len(one) != len(every) or np.isin(one[test], one[train]).any()
+        for one in units
+        for train, test in splits
+    ):
         raise InputError(
             f"A fold is tested on {'rows' if groups is None else 'groups'} that it learned from, which would flatter "
             "it. Pass a number as cv=, or a splitter that keeps them apart, such as GroupKFold."

@@ -1,18 +1,26 @@
 """Judging an estimator on labelled rows that are in memory."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from liftgate.api import ARRAY_OPTIONS, evaluate
-from liftgate.config import in_python_words
+from liftgate.api import ARRAY_OPTIONS, load_arrays
 from liftgate.errors import InputError
 from liftgate.estimators.folds import out_of_fold
 from liftgate.estimators.outputs import final_step, outputs_of, refuse_overrides
-from liftgate.reading.arrays import as_series
+from liftgate.evaluation import evaluate_predictions
+from liftgate.options import in_python_words
+from liftgate.reading.arrays import as_series, require_one_index
+from liftgate.reading.classes import collect_classes
+from liftgate.reading.predictions import validate
 from liftgate.result import Result
+from liftgate.schemas.options import Options
 from liftgate.text import count, quoted, suggestion
+
+# A model may well use the column that it is sliced by, but any of the rest could give the label away.
+_MAY_BE_FEATURES = ("slice", "time")
+_OF_MISSING = {"drop_missing", "allow_unlabelled", "na_is_class"}
 
 
 def evaluate_estimator(
@@ -27,59 +35,72 @@ def evaluate_estimator(
     The options are those of `evaluate`. Where X is a table, `groups`, `slice` and the like may name its columns.
     """
     with in_python_words():
-        options = {key: value for key, value in options.items() if value is not None}
-        refuse_overrides(options)
+        given = {key: value for key, value in (options | {"groups": groups}).items() if value is not None}
+        refuse_overrides(given)
+        named = _named_columns(given, X)
+        options = given | {key: _columns(key, names, X) for key, names in named.items()}
+        require_one_index({"X": X, "y": y, **options})
+        features = _features(
+            X, named, None if cv is not None else getattr(estimator, "feature_names_in_", None)
+        )
+        kept_apart = [options[key] for key in ("groups", "cluster") if key in options]
         options = {
             "name": type(final_step(estimator)).__name__,
-            **_with_columns({"cluster": groups, **options}, X),
+            "cluster": options.pop("groups", None),
+            **options,
         }
-        labels = as_series(y, "y")
-        if (
-            isinstance(X, pd.DataFrame)
-            and isinstance(y, pd.Series | pd.DataFrame)
-            and not X.index.equals(y.index)
-        ):
-            raise InputError(
-                "The indexes of X and y differ, so their rows may not belong together. Align them."
-            )
-        notes = []
+
+        labels, notes = as_series(y, "y"), []
         if cv is None:
-            outputs = outputs_of(estimator, X)
+            outputs = outputs_of(estimator, features)
         else:
-            groups = (
-                options["cluster"] if groups is None else _with_columns({"cluster": groups}, X)["cluster"]
-            )
-            outputs, is_tested, folds = out_of_fold(estimator, X, labels.to_numpy(), cv, groups)
+            outputs, is_tested, folds = out_of_fold(estimator, features, labels, cv, kept_apart)
             notes.append(
                 f"Judged out of fold, on {count(folds, 'fold')}. The intervals allow for the luck of the rows that "
                 "were judged, and not of those that were learned from."
             )
-            if not is_tested.all():
+            if untested := int(np.count_nonzero(~is_tested)):
                 options["count"] = is_tested * np.asarray(options.get("count", 1))
-                notes.append(
-                    f"No fold tests {count(int(np.count_nonzero(~is_tested)), 'row')}, so they count for 0."
-                )
-        options |= outputs.implied(labels.unique(), options.get("positive"))
-    classes = None if outputs.score is None else outputs.classes
-    result = evaluate(y, outputs.score, outputs.prediction, classes=classes, **options)
-    return result.model_copy(update={"notes": notes + result.notes})
+                notes.append(f"No fold tests {count(untested, 'row')}, so they are given a count of 0.")
+
+        meaning = Options.model_construct(**{key: options[key] for key in options.keys() & _OF_MISSING})
+        classes = collect_classes(map(str, labels.dropna().unique()), meaning)
+        outputs = outputs.spelled_as(classes)
+        options["classes"] = None if outputs.score is None else outputs.classes
+        loaded, chosen = load_arrays(y, outputs.score, outputs.prediction, options)
+        rows = validate(replace(loaded, implied=outputs.implied(classes, chosen.positive)), chosen)
+        return evaluate_predictions(replace(rows, notes=notes + rows.notes), chosen, str(chosen.name))
 
 
-def _with_columns(options: dict[str, Any], features: Any) -> dict[str, Any]:
-    """The options with the columns that they name in place of the names."""
+def _named_columns(options: dict[str, Any], table: Any) -> dict[str, list[str]]:
+    """The options that name columns of the table, and are not values themselves."""
+    named = {}
+    for key in options.keys() & {*ARRAY_OPTIONS, "groups"}:
+        value = options[key]
+        if isinstance(value, str) or (
+            key in ("slice", "candidate") and isinstance(value, list) and len(value) < np.shape(table)[0]
+        ):
+            named[key] = [value] if isinstance(value, str) else value
+    header = list(map(str, getattr(table, "columns", ())))
+    for name in (name for names in named.values() for name in names if name not in header):
+        raise InputError(
+            f"X has no column {quoted(str(name))}.{suggestion(str(name), header) or ' Pass its values.'}"
+        )
+    return named
 
-    def column(name: str) -> Any:
-        names = list(map(str, getattr(features, "columns", ())))
-        if name not in names:
-            raise InputError(
-                f"X has no column {quoted(name)}.{suggestion(name, names) or ' Pass its values instead.'}"
-            )
-        return features[name]
 
-    def resolved(key: str, value: Any) -> Any:
-        if key in ("slice", "candidate") and isinstance(value, str | list):
-            names = [value] if isinstance(value, str) else value
-            return {name: column(name) for name in names} if len(names) < np.shape(features)[0] else value
-        return column(value) if key in ARRAY_OPTIONS and isinstance(value, str) else value
+def _columns(key: str, names: list[str], table: Any) -> Any:
+    return {name: table[name] for name in names} if key in ("slice", "candidate") else table[names[0]]
 
-    return {key: resolved(key, value) for key, value in options.items()}
+
+def _features(table: Any, named: dict[str, list[str]], known: Any) -> Any:
+    """The table without the named columns that are not the model's. `known` is those that it was fitted on."""
+    spare = {
+        name
+        for key, names in named.items()
+        for name in names
+        if (key not in _MAY_BE_FEATURES if known is None else name not in known)
+    }
+    if spare:
+        return table[[name for name in table.columns if name not in spare]]
+    return table.tocsr() if hasattr(table, "tocsr") else table

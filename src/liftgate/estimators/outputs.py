@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone, is_classifier, is_clusterer, is_outlier_detector
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from liftgate.errors import InputError
+from liftgate.reading.classes import Classes, in_other_words
 from liftgate.schemas.declare import flag
 from liftgate.schemas.labels import class_key
+from liftgate.text import listing
 
 _FROM_THE_ESTIMATOR = (
     "score",
@@ -35,19 +38,32 @@ class Outputs:
     flag: int | None = None
     """For a detector, the prediction that marks an outlier."""
 
-    def implied(self, labels: Iterable[Any], positive: str | None) -> dict[str, Any]:
+    def spelled_as(self, labels: Classes) -> "Outputs":
+        """With the classes written as the labels are, where one has 0 and 1 and the other true and false."""
+        if self.classes is None:
+            return self
+        keys = [class_key(str(name)) for name in self.classes]
+        if labels.keys() <= set(keys):
+            return self
+        if words := in_other_words(keys, labels):
+            by_class = dict(zip(self.classes, words, strict=True))
+            return replace(
+                self, classes=words, prediction=pd.Series(self.prediction).map(by_class).to_numpy()
+            )
+        raise InputError(
+            "Some labels are not among the model's classes. Write them as they were written when it was fitted.",
+            f"It knows {listing(keys)}, and not {listing(sorted(labels.keys() - keys))}.",
+        )
+
+    def implied(self, labels: Classes, positive: str | None) -> dict[str, Any]:
         """The options with which these outputs, exported, would be judged rightly."""
         if self.flag is None:
-            return {"score_is_confidence": False} if self.score is not None else {}
+            return {"score_is_confidence": False if self.score is not None else None}
         options: dict[str, Any] = {"predicted_positive": str(self.flag)}
         if self.score is not None:
             options |= {"lower_is_positive": self.flag == _OUTLIER, "score_is_confidence": False}
         # Labels of -1 and 1 follow the detectors' own convention.
-        if (
-            positive is None
-            and "-1" in (keys := {class_key(str(label)) for label in labels})
-            and "0" not in keys
-        ):
+        if positive is None and "-1" in labels and "0" not in labels:
             options["positive"] = "-1"
         return options
 

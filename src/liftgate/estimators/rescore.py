@@ -11,14 +11,33 @@ from liftgate.errors import InputError, located
 from liftgate.estimators.outputs import Outputs, outputs_of, refuse_overrides
 from liftgate.estimators.saved import open_model
 from liftgate.reading.classes import to_classes
+from liftgate.reading.columns import has_usual_name
 from liftgate.reading.load import load
 from liftgate.reading.loaded import Loaded, classes_of
 from liftgate.reading.numbers import to_scores
 from liftgate.reading.roles import base_of
 from liftgate.reading.validate import spans
-from liftgate.schemas.labels import MISSING_WORDS, class_key
+from liftgate.schemas.labels import class_key
 from liftgate.schemas.options import Settings
-from liftgate.text import listing
+from liftgate.text import quoted
+
+# The model most likely learned from what pandas made of such a file, in which None is missing and none is not.
+_MISSING_TO_PANDAS = [
+    "",
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "#NA",
+    "<NA>",
+    "NaN",
+    "nan",
+    "-NaN",
+    "-nan",
+    "NULL",
+    "null",
+    "None",
+]
 
 
 def load_and_score(settings: Settings) -> Loaded:
@@ -27,6 +46,15 @@ def load_and_score(settings: Settings) -> Loaded:
     known = list(getattr(saved.estimator, "feature_names_in_", ()))
     if not (names := settings.feature or known):
         raise InputError("The model does not know its columns' names. Name each with --feature, in order.")
+    if leaked := [
+        name
+        for name in names
+        if name == settings.label or (not settings.label and has_usual_name(name, "label"))
+    ]:
+        raise InputError(
+            f"The model takes {quoted(leaked[0])} as an input, so it would be given the answer. Fit it without the "
+            "labels, or if they are in another column, name that with --label."
+        )
     loaded = load(settings, features=names)
     if not loaded.rows:
         return loaded
@@ -35,11 +63,7 @@ def load_and_score(settings: Settings) -> Loaded:
         table = pd.DataFrame({name: _feature(loaded, f"feature:{name}") for name in names}, copy=False)
         outputs = outputs_of(saved.estimator, table if known else table.to_numpy())
     labels = classes_of(loaded, settings)["label"]
-    if outputs.classes and (unknown := labels.keys() - {class_key(str(name)) for name in outputs.classes}):
-        raise InputError(
-            "Some labels are not among the model's classes. Write them as they were written when it was fitted.",
-            f"It knows {listing(map(str, outputs.classes))}, and not {listing(sorted(unknown))}.",
-        )
+    outputs = outputs.spelled_as(labels)
     implied = outputs.implied(labels, settings.positive)
     return replace(_with_outputs(loaded, outputs), model=saved.origin, implied=implied)
 
@@ -56,9 +80,7 @@ def _feature(loaded: Loaded, role: str) -> Any:
         return numbers.astype(np.int64) if is_whole else numbers
     words = texts.str.strip().str.lower()
     return (
-        words == "true"
-        if words.isin(["true", "false"]).all()
-        else texts.mask(words.isin(["", *MISSING_WORDS]))
+        words == "true" if words.isin(["true", "false"]).all() else texts.mask(texts.isin(_MISSING_TO_PANDAS))
     )
 
 

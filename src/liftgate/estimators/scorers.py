@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from liftgate.api import ARRAY_OPTIONS
-from liftgate.config import in_python_words, parse
+from liftgate.errors import InputError
 from liftgate.estimators.judge import evaluate_estimator
+from liftgate.options import in_python_words, parse
 from liftgate.schemas.options import Options
 from liftgate.statistics.own_metrics import metrics_with
 
@@ -21,9 +22,15 @@ class _Scorer:
         metric = metrics_with(parse(Options, {"metrics": self.options.get("metrics", [])}).metrics)[
             self.metric
         ]
-        estimate = evaluate_estimator(estimator, X, y, **self.options).metrics.get(self.metric)
+        result = evaluate_estimator(estimator, X, y, **self.options)
+        if (estimate := result.metrics.get(self.metric)) is None:
+            raise InputError(f"This estimator has no {self.metric}. Rank it by another metric.")
+        if "only one class" in (estimate.reason or ""):
+            raise InputError(
+                "A fold lacks a class, so it can rank nothing. Pass cv=StratifiedKFold(shuffle=True)."
+            )
         sign, worst = (1, metric.bounds[0]) if metric.higher_is_better else (-1, metric.bounds[1])
-        if estimate is None or estimate.value is None:
+        if estimate.value is None:
             return sign * worst if math.isfinite(worst) else math.nan
         # One lucky flag makes LR+ infinite, and that fold would win the whole search.
         is_cautious = self.low_end or math.isinf(estimate.value)

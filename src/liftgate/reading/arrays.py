@@ -15,19 +15,27 @@ from liftgate.text import joined
 
 def open_arrays(arrays: dict[str, Any]) -> Table:
     """Arrays, lists or Series as the columns of one table, paired by position."""
-    indexed = {
-        name: values.index for name, values in arrays.items() if isinstance(values, pd.Series | pd.DataFrame)
-    }
     columns = {name: as_series(values, name) for name, values in arrays.items()}
     if len(set(map(len, columns.values()))) > 1:
         sizes = joined([f"{name} has {len(values):,}" for name, values in columns.items()])
         raise InputError(f"The lengths differ: {sizes}. Give one value of each for every row.")
+    require_one_index(arrays)
+    return _open_frame(pd.DataFrame(columns, copy=False))
+
+
+def require_one_index(arrays: dict[str, Any]) -> None:
+    """A dict of arrays is looked into."""
+    inner = {
+        name: one for values in arrays.values() if isinstance(values, dict) for name, one in values.items()
+    }
+    indexed = {
+        name: one.index for name, one in (inner | arrays).items() if isinstance(one, pd.Series | pd.DataFrame)
+    }
     if not all(index.equals(next(iter(indexed.values()))) for index in indexed.values()):
         raise InputError(
-            f"The indexes of {joined(list(indexed))} differ, so their rows may not belong together. "
+            f"The indexes of {joined(list(map(str, indexed)))} differ, so their rows may not belong together. "
             "Align them with .reindex(), or pass .to_numpy() to pair them by position."
         )
-    return _open_frame(pd.DataFrame(columns, copy=False))
 
 
 def is_table(value: Any) -> bool:

@@ -118,11 +118,21 @@ def _yes_no(classes: Iterable[str]) -> dict[str, bool] | None:
     return next((pair for pair in _YES_NO if pair.keys() >= set(classes)), None)
 
 
+def in_other_words(keys: list[str], labels: Classes) -> list[str] | None:
+    """The labels' own words for these classes, if both are ways of saying yes and no."""
+    pair = _yes_no(labels)
+    return [_word(pair, key) for key in keys] if pair and _yes_no(keys) else None
+
+
+def _word(pair: dict[str, bool], key: str) -> str:
+    return next(word for word, truth in pair.items() if truth == _TRUTH[key])
+
+
 def _find(given: str, classes: Classes, column: str, option: str) -> str:
     key = class_key(given)
     pair = _yes_no(classes)
     if pair and key in _TRUTH:
-        return next(word for word, truth in pair.items() if truth == _TRUTH[key])
+        return _word(pair, key)
     # With one class present, the named one may simply not have occurred.
     if key not in classes and len(classes) > 1:
         raise _refusal(column, classes, f", but not {quoted(given)}. Give {option} one of its values.")

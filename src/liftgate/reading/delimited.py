@@ -243,7 +243,12 @@ def _refuse_run_ons(
     known = {role: set(frame[role].unique()) for role in set(frame.columns) & set(CLASS_ROLES)}
     for first, lines in rows:
         if sum(_looks_like_row(text, layout, known) for text in lines) > 1:
-            problems.add("a quote runs on over other rows", _QUOTE_REMEDY, 1, [first])
+            problems.add(
+                "a quote runs on over other rows",
+                f"{_QUOTE_REMEDY} If the value is meant, use Parquet.",
+                1,
+                [first],
+            )
 
 
 def _looks_like_row(text: str, layout: _Layout, known: dict[str, set[str]]) -> bool:

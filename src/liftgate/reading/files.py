@@ -18,7 +18,7 @@ from liftgate.reading.blocks import raw_blocks, utf8_chunks
 from liftgate.reading.columnar import open_feather, open_parquet
 from liftgate.reading.columns import Wanted
 from liftgate.reading.delimited import header_lines, open_delimited
-from liftgate.reading.records import open_json
+from liftgate.reading.json_lines import open_json
 from liftgate.reading.table import Table
 from liftgate.reading.workbook import open_workbook
 from liftgate.text import listing

@@ -1,6 +1,7 @@
 """Which slice or window each row belongs to."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from liftgate.reading.roles import named
 from liftgate.reading.table import Chunks
 from liftgate.schemas.labels import class_key, key_order, spelling
 from liftgate.schemas.options import TableOptions
+from liftgate.schemas.result import Provenance
 from liftgate.statistics.arrays import Floats, Places, whole
 from liftgate.statistics.pieces import Pieces
 from liftgate.text import quoted, suggestion
@@ -47,15 +49,15 @@ def value_columns(options: TableOptions) -> set[str]:
     }
 
 
-def groupings(rows: Pieces[Chunks], roles: dict[str, str], options: TableOptions) -> dict[str, Grouping]:
-    columns = named(roles, "slice")
+def groupings(rows: Pieces[Chunks], origin: Provenance, options: TableOptions) -> dict[str, Grouping]:
+    columns = named(origin.columns, "slice")
     if stray := [name for name in options.bins if name not in columns]:
         raise InputError(
             f"--bins names {quoted(stray[0])}, which is no --slice.{suggestion(stray[0], columns)}"
         )
     single = {name: _by_value(rows, role, name, options) for name, role in columns.items()}
     if options.every:
-        single[str(options.time)] = _by_window(rows, options)
+        single[str(options.time)] = _by_window(rows, origin.period, options)
     found = {
         text: _crossed([single[name] for name in names]) for text, names in slice_columns(options).items()
     }
@@ -220,13 +222,22 @@ def _crossed(parts: list[Grouping]) -> Grouping:
     return first
 
 
-def _by_window(rows: Pieces[Chunks], options: TableOptions) -> Grouping:
+def _by_window(
+    rows: Pieces[Chunks], covered: tuple[datetime, datetime] | None, options: TableOptions
+) -> Grouping:
     every = str(options.every)
     periods = rows.map(_periods, _PERIODS[every])
     ends = [
         end for pair in periods.each(lambda own: (own.min(), own.max())) for end in pair if end is not pd.NaT
     ]
     first, last = min(ends), max(ends)
+    if covered:
+        start, end = (
+            pd.Period(time.replace(tzinfo=None), _PERIODS[every])
+            for time in (covered[0], covered[1] - timedelta(microseconds=1))
+        )
+        # Rows outside the run's window show that it picks them by another time than this one.
+        first, last = (start, end) if start <= first and last <= end else (first, last)
     _refuse_many(last.ordinal - first.ordinal + 1, f"{quoted(str(options.time))}, from {first} to {last},")
     # Every window from the first to the last, so that a gap shows. A row with no time is left out later.
     codes = periods.map(lambda own: (own.fillna(first).array.asi8 - first.ordinal).astype(np.int16))

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import date
 from functools import cache, partial
 from pathlib import Path
@@ -17,7 +18,7 @@ from liftgate.reading.files import open_file, sha256
 from liftgate.reading.loaded import Loaded, load_confusion, load_tables
 from liftgate.reading.numbers import NumberStyle
 from liftgate.reading.parts import Part, read_part
-from liftgate.reading.placeholders import dated_paths, names_window, run_dates
+from liftgate.reading.placeholders import dated_paths, names_window, period_of, run_dates
 from liftgate.reading.problems import Problems
 from liftgate.reading.sources import STDIN, File, find_files
 from liftgate.reading.table import Table
@@ -69,7 +70,8 @@ def load(settings: Settings, read_files: FileReader = _read_files, features: Seq
         }
         loaded = load_tables(readers, settings, features)
     _refuse_unused(settings, [table.origin for table in loaded.tables])
-    return loaded
+    texts = [settings.source, *settings.param.values(), *(f"{{{name}}}" for name in loaded.origin.parameters)]
+    return replace(loaded, period=period_of(" ".join(map(str, texts)), dates))
 
 
 def _refuse_unused(settings: Settings, origins: list[Origin]) -> None:

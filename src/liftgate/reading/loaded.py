@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import chain
 from typing import Any
 
@@ -26,6 +27,7 @@ class Loaded:
     labels: "Loaded | None" = None
     champion: "Loaded | None" = None
     """These two, where they came apart from the predictions."""
+    period: tuple[datetime, datetime] | None = None
     model: Origin | None = None
     implied: dict[str, Any] = field(default_factory=dict)
     """The saved model that scored the rows, and the options that say what its outputs mean."""

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime, time, timedelta
+from typing import Any
 
 from liftgate.schemas.options import Settings
 
@@ -40,3 +41,9 @@ def dated_paths(path: str, dates: dict[str, date]) -> list[str]:
 
 def names_window(text: str) -> bool:
     return any(match[1] != "date" for match in _DATED.finditer(text))
+
+
+def period_of(text: str, dates: dict[str, Any]) -> tuple[datetime, datetime] | None:
+    """The window, if the text names all of it and not just one end."""
+    names = {match[1].removesuffix("_time") for match in _DATED.finditer(text)}
+    return (dates["start_time"], dates["end_time"]) if "day" in names or {"start", "end"} <= names else None

@@ -71,7 +71,7 @@ def validate(loaded: Loaded, options: TableOptions) -> Predictions:
             else _one(chunks, provenance, classes, key, options)
         )
         # From all the rows, so that a slice whose rows are all left out is still known.
-        slices = groupings(rows.read, columns, options)
+        slices = groupings(rows.read, provenance, options)
     if not (slices or found.champion or found.candidates or "cluster" in columns or loaded.elsewhere):
         only_ranked = {
             name: one.map(lambda s: replace(s, is_only_ranked=True)) for name, one in found.samples.items()

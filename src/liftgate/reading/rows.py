@@ -89,6 +89,7 @@ def valid_rows(loaded: Loaded, classes: dict[str, Classes], options: TableOption
         labels=loaded.labels and loaded.labels.origin,
         champion=loaded.champion and loaded.champion.origin,
         model=loaded.model,
+        period=loaded.period,
         columns=columns,
         rows_dropped=left.labelled - left.complete,
         rows_unlabelled=left.read - left.labelled,

@@ -1,7 +1,9 @@
 """A sentence on each part of a result that a short report has no room to show."""
 
+from datetime import time, timedelta
+
 from liftgate.schemas.result import Report
-from liftgate.text import brief, number, percent, rough_percent
+from liftgate.text import brief, moment, number, percent, rough_percent
 
 
 def about_rivals(report: Report) -> list[str]:
@@ -38,6 +40,16 @@ def about_use(report: Report) -> list[str]:
     return found
 
 
+def about_period(report: Report) -> list[str]:
+    if not report.provenance.period:
+        return []
+    start, end = report.provenance.period
+    if start.time() != time() or end.time() != time():
+        return [f"The rows are those from {moment(start)} to {moment(end)}."]
+    first, last = (f"{day.day} {day:%b %Y}" for day in (start, end - timedelta(1)))
+    return [f"The rows are those of {first}{f' to {last}' * (first != last)}."]
+
+
 def asides(report: Report) -> list[str]:
     groups = [group for column in report.slices.values() for group in column.values()]
     # Weak ones are among the notes.
@@ -46,4 +58,4 @@ def asides(report: Report) -> list[str]:
         if groups and not any(g.weak for g in groups)
         else []
     )
-    return about_rivals(report) + even + about_use(report)
+    return about_period(report) + about_rivals(report) + even + about_use(report)
