@@ -20,7 +20,7 @@ from timing import make_predictions, median_runs, missed, print_header, print_ro
 JOBS = Path(__file__).resolve().parent / "peers"
 PEERS = ("skore", "MLflow", "Evidently", "Deepchecks")
 # By rows: how many times faster than the fastest peer, and how many turns each tool takes.
-FROM_FILES = {5000: (1.7, 7), 10**6: (4, 5), 10**7: (25, 3)}
+FROM_FILES = {5000: (1.7, 5), 10**6: (4, 3), 10**7: (25, 3)}
 # By rows and prevalence: how many times faster than rapidstats.
 IN_MEMORY = {(10**4, 0.05): 0, (10**6, 0.05): 0, (10**7, 0.05): 6, (10**7, 0.5): 2}
 

@@ -53,11 +53,10 @@ def fill_history(options):
         shutil.copytree(first, first.with_name(f"{2000 - number:04}{first.name[4:]}"))
 
 
-def time_feature(feature, rows):
+def time_feature(feature, rows, turns):
     """The cells for the command, Python and the flow."""
     if rows > feature.most_rows:
         return "–", "–", "–"
-    turns = 3 if rows < 10**7 else 1
     tables = feature.tables(rows)
     options = save(feature, tables)
     if "max_drop" in options:
@@ -75,14 +74,17 @@ def time_feature(feature, rows):
     )
 
 
-def main(sizes, words):
+def main(sizes, words, turns):
+    # Once unmeasured, so that no cell pays for the imports.
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        time_feature(FEATURES["Mail"], 10**4, 1)
     print_header("Seconds", *(f"{way}, {rows:,}" for way in ("Command", "Python", "Flow") for rows in sizes))
     for name, feature in FEATURES.items():
         if not words or any(word.lower() in name.lower() for word in words):
             cells = []
             for rows in sizes:
                 with tempfile.TemporaryDirectory() as folder, chdir(folder):
-                    cells.append(time_feature(feature, rows))
+                    cells.append(time_feature(feature, rows, turns))
             print_row(name, *(cell for way in zip(*cells, strict=True) for cell in way))
 
 
@@ -90,6 +92,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[10**4, 10**6, 10**7])
     parser.add_argument("--only", nargs="+", metavar="WORD", help="the features with one of these words")
+    parser.add_argument("--turns", type=int, default=1, help="the runs of which each cell is the median")
     given = parser.parse_args()
     sink = [sys.executable, "-m", "aiosmtpd", "--nosetuid", "--listen", "127.0.0.1:{port}"]
     with (
@@ -100,4 +103,4 @@ if __name__ == "__main__":
         os.environ.update(api, PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="CRITICAL")
         mail = {"HOST": "127.0.0.1", "PORT": str(port), "SECURITY": "none", "FROM": "gate@example.test"}
         os.environ.update({f"LIFTGATE_SMTP_{key}": value for key, value in mail.items()})
-        main(given.rows, given.only)
+        main(given.rows, given.only, given.turns)

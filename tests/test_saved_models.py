@@ -130,6 +130,12 @@ def test_labels_may_come_from_another_file(cli):
             [],
             "missing in 1 row (line 6)",
         ),
+        (
+            lambda table: table.assign(load=["jane", *table["load"][1:]]),
+            [],
+            '"load" is not a finite number in 1 row',
+        ),
+        (lambda table: table.assign(load=table["load"].mask(table.index == 4)), [], "1 row (first: line 6)"),
         (lambda table: table.head(0), [], "there are no rows"),
         (lambda table: table, ["--label", "heat"], "given the answer"),
         (lambda table: table, ["--lower-is-positive"], "does not apply"),

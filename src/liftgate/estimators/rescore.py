@@ -1,7 +1,9 @@
 """Scoring fresh labelled rows with a saved model."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,7 @@ from liftgate.reading.roles import base_of
 from liftgate.reading.validate import spans
 from liftgate.schemas.labels import class_key
 from liftgate.schemas.options import Settings
-from liftgate.text import quoted
+from liftgate.text import count, quoted
 
 # The model most likely learned from what pandas made of such a file, in which None is missing and none is not.
 _MISSING_TO_PANDAS = [
@@ -61,7 +63,12 @@ def load_and_score(settings: Settings) -> Loaded:
     logging.getLogger("liftgate.progress").info("Scoring")
     with located(loaded.origin.source):
         table = pd.DataFrame({name: _feature(loaded, f"feature:{name}") for name in names}, copy=False)
-        outputs = outputs_of(saved.estimator, table if known else table.to_numpy())
+        try:
+            outputs = outputs_of(saved.estimator, table if known else table.to_numpy())
+        except InputError as error:
+            raise InputError(
+                "\n".join([str(error), *islice(_likely_causes(loaded, table), 5)]), error.sample
+            ) from None
     labels = classes_of(loaded, settings)["label"]
     outputs = outputs.spelled_as(labels)
     implied = outputs.implied(labels, settings.positive)
@@ -82,6 +89,20 @@ def _feature(loaded: Loaded, role: str) -> Any:
     return (
         words == "true" if words.isin(["true", "false"]).all() else texts.mask(texts.isin(_MISSING_TO_PANDAS))
     )
+
+
+def _likely_causes(loaded: Loaded, table: pd.DataFrame) -> Iterator[str]:
+    """The cells that a model most often refuses. Only the model knows which of them it can take."""
+    lines = np.concatenate([chunk.index for chunk in loaded.chunks])
+    for name, values in table.items():
+        is_text = np.isinf(to_scores(values, NumberStyle(".")))
+        for fault, rows in (
+            ("is not a finite number", is_text & (is_text.mean() < 0.5)),
+            ("is missing", values.isna()),
+        ):
+            if len(found := lines[np.asarray(rows)]):
+                first = f"{loaded.parts[0].problems.unit} {found[0]}"
+                yield f"{quoted(str(name))} {fault} in {count(len(found), 'row')} (first: {first})."
 
 
 def _with_outputs(loaded: Loaded, outputs: Outputs) -> Loaded:
