@@ -16,7 +16,7 @@ from liftgate.reading.classes import to_classes
 from liftgate.reading.columns import has_usual_name
 from liftgate.reading.load import load
 from liftgate.reading.loaded import Loaded, classes_of
-from liftgate.reading.numbers import to_scores
+from liftgate.reading.numbers import NumberStyle, to_scores
 from liftgate.reading.roles import base_of
 from liftgate.reading.validate import spans
 from liftgate.schemas.labels import class_key

@@ -137,3 +137,7 @@ def _with_times(table: Loaded, times: "pd.Series[Any]") -> Iterator[tuple[Part, 
     places = spans(table)
     for part in table.parts:
         yield part, [chunk.assign(time=times.array[next(places)[2]]) for chunk in part.chunks]
+
+
+# Pandera imports its backends on first use, which two threads must not begin at once.
+list(faults(schemas.schema_of({"id": "id"}, schemas.id_checks()), pd.DataFrame({"id": [0]})))
