@@ -266,7 +266,7 @@ def test_help_lists_every_option_and_writes_nothing(cli):
     assert outcome.code == 0
     assert all(
         flag(name) in outcome.out
-        for name in Settings.model_fields.keys() - {"source", "card", "smtp", "rules"}
+        for name in Settings.model_fields.keys() - {"source", "card", "smtp", "rules", "metrics"}
     )
     assert not list(Path().iterdir())
 

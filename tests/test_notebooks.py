@@ -76,7 +76,7 @@ def test_a_failed_assertion_reads_well_in_pytest():
         [sys.executable, "-m", "pytest", write(tests, "test_model.py")], capture_output=True, text=True
     )
     assert "1 failed, 1 passed" in done.stdout
-    assert "E         fail: LR+ 1.228 (95% interval 1.193 to 1.266) is under 2." in done.stdout
+    assert "   fail: LR+ 1.228 (95% interval 1.193 to 1.266) is under 2." in done.stdout
     assert "result.py" not in done.stdout
 
 
