@@ -31,9 +31,9 @@ def _cutter(grouping: Grouping) -> Cutter:
     places = grouping.codes.map(_places_by_code, size)
     rows = np.array(places.each(lambda each: list(map(len, each))))
     # A slice's share of each piece is put together into pieces about as large as those that were read.
+    largest = rows.sum(axis=1).max()
     groups = [
-        [np.multiply(group, size) + code for group in packed(rows[:, code], rows.sum(axis=1).max())]
-        for code in range(size)
+        [np.multiply(group, size) + code for group in packed(rows[:, code], largest)] for code in range(size)
     ]
 
     def cut(samples: Pieces[Sample]) -> list[Pieces[Sample]]:

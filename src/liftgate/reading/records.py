@@ -75,17 +75,14 @@ def records_frame(records: list[Record], names: dict[str, str], lines: Iterable[
 
 def unseen_keys(head: list[Record], start: bytes, wanted: Wanted) -> list[str]:
     """The keys that would be given a role, if only the first records had them."""
-    header = keys_of(head)
+    header, lowered = keys_of(head), start.lower()
     absent = [
         role
         for role, given in wanted.items()
         if not given and not any(has_usual_name(key, role) for key in header)
     ]
     return [
-        name
-        for role in absent
-        for name in USUAL_NAMES.get(role, ())
-        if f'"{name}"'.encode() not in start.lower()
+        name for role in absent for name in USUAL_NAMES.get(role, ()) if f'"{name}"'.encode() not in lowered
     ]
 
 
