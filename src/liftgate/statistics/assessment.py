@@ -34,9 +34,14 @@ class Assessment:
     """How many times over the positives are written, and the negatives."""
     _cache: dict[str, Estimate] = field(default_factory=dict, init=False)
 
+    @property
+    def threshold(self) -> Any:
+        """What a row's score is compared with, or None where the rows have their own flags."""
+        return _row_threshold(self.ranking, self.flagging)
+
     @cached_property
     def flags(self) -> Mask:
-        return self.samples.local.flags_at(_row_threshold(self.ranking, self.flagging))
+        return self.samples.local.flags_at(self.threshold)
 
     @cached_property
     def score_sketch(self) -> ScoreSketch | None:
@@ -131,7 +136,6 @@ def _counted(
 
 
 def _row_threshold(ranking: Ranking | None, flagging: Flagging) -> Any:
-    """What a row's score is compared with, or None where the rows have their own flags."""
     if ranking is None or flagging.threshold is None:
         return None
     return ranking.in_score_precision(flagging.threshold)

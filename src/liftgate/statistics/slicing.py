@@ -10,7 +10,7 @@ from liftgate.statistics.sample import Sample, stacked
 
 def slicer_of(codes: Partitions[Places], slices: int) -> Slicer:
     """`codes` gives each row's slice. The rows are grouped once, for every model that is then cut."""
-    places = codes.map(_places_by_code, slices)
+    places = codes.map(places_by_code, slices)
     rows = np.array(places.collect(lambda each: list(map(len, each))))
     # A slice's shares of the partitions are put together into partitions about as large as those that were read.
     largest = rows.sum(axis=1).max()
@@ -26,7 +26,7 @@ def slicer_of(codes: Partitions[Places], slices: int) -> Slicer:
     return cut
 
 
-def _places_by_code(codes: Places, slices: int) -> list[Places]:
+def places_by_code(codes: Places, slices: int) -> list[Places]:
     # A radix sort, which takes one pass for each byte of a code.
     order = np.argsort(codes.astype(np.min_scalar_type(slices)), kind="stable")
     return np.split(order, np.cumsum(np.bincount(codes, minlength=slices))[:-1])
