@@ -26,6 +26,7 @@ from liftgate.errors import InputError, LiftgateError, errors_reworded
 from liftgate.files import storage_errors
 from liftgate.flows.server import prefect_api
 from liftgate.history.model import ModelHistory
+from liftgate.history.past import NewPeriods
 from liftgate.reporting.message import subject
 from liftgate.result import Result
 from liftgate.schemas.keywords import RunKeywords
@@ -159,16 +160,18 @@ def _run(config: str | Path | None, given: dict[str, Any], is_scheduled: bool) -
     # A late run still judges the day that it was scheduled for.
     due = flow_run.scheduled_start_time if is_scheduled else None
     settings, error, files = _dated(reporting_settings(config, given), due), None, None
+    periods = None
     try:
         runs.withdraw_verdict(config, given)
         settings = _dated(runs.load_and_remember(config, given), due)
         history = ModelHistory(settings)
-        result = outputs.compare(_judge(settings, history, is_scheduled), history)
+        result, periods = _judge(settings, history, is_scheduled)
+        result = outputs.compare(result, history)
         files = outputs.render(result, settings)
     except LiftgateError as raised:
         error, result = raised, outputs.compare(runs.error_result(settings, raised), ModelHistory(settings))
 
-    undelivered = _deliver(result, files, settings, has_prefect=True)
+    undelivered = _deliver(result, files, periods, settings, has_prefect=True)
     if is_scheduled:
         _announce(result, undelivered)
     if isinstance(error, OutOfTimeError):
@@ -181,10 +184,10 @@ def _dated(settings: Settings, due: datetime | None) -> Settings:
     return settings.model_copy(update={"date": settings.date or due})
 
 
-def _judge(settings: Settings, history: ModelHistory, is_scheduled: bool) -> Result:
+def _judge(settings: Settings, history: ModelHistory, is_scheduled: bool) -> tuple[Result, NewPeriods]:
     try:
         with errors_reworded():
-            return runs.judge_source(settings, history, task_runner(settings, is_scheduled))
+            return runs.judge_source(settings, history, task_runner(settings, is_scheduled), is_kept=True)
     except OutOfTimeError:
         limit = duration_text(settings.time_limit)
         raise OutOfTimeError(
@@ -200,7 +203,11 @@ def _exit_soon() -> None:
 
 
 def _deliver(
-    result: Result, files: dict[str, str] | None, settings: Settings, has_prefect: bool
+    result: Result,
+    files: dict[str, str] | None,
+    periods: NewPeriods | None,
+    settings: Settings,
+    has_prefect: bool,
 ) -> list[str]:
     """Keep and send the result. Each step is tried whatever became of the others; returns what went wrong."""
     undelivered = []
@@ -213,7 +220,7 @@ def _deliver(
             _notices.warning("%s", error)
 
     files = files or attempt(outputs.render, result, settings)
-    run = attempt(outputs.record, result, files, settings) if files else None
+    run = attempt(outputs.record, result, files, settings, periods) if files else None
     attempt(outputs.notify, result, settings, run)
     if has_prefect:
         attempt(outputs.publish, result)
@@ -225,7 +232,7 @@ def _deliver(
 
 def _report_without_prefect(cause: object, settings: Settings) -> tuple[Result, list[str]]:
     result = outputs.compare.fn(runs.error_result(settings, cause), ModelHistory(settings))
-    return result, _deliver(result, None, settings, has_prefect=False)
+    return result, _deliver(result, None, None, settings, has_prefect=False)
 
 
 @quality_gate.on_crashed

@@ -75,7 +75,7 @@ class Delivery(Strict):
     )
     notify_on: Literal["always", "failure", "change"] = option(
         "always",
-        "Send for every run, for all but a pass, or when the verdict changes.",
+        "Send for every run, for an alarm or anything but a pass, or when the verdict or an alarm changes.",
         "always|failure|change",
     )
     smtp: Smtp = Field(

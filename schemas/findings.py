@@ -23,6 +23,11 @@ def warning(code: str, text: str, action: str = "") -> Finding:
     return Finding(code=code, level="warning", text=text, action=action)
 
 
+def alarm(code: str, text: str, action: str = "") -> Finding:
+    """Something that has gone wrong with a deployed model. It leads every report."""
+    return Finding(code=code, level="alarm", text=text, action=action)
+
+
 @dataclass(frozen=True)
 class Assumption:
     option: str

@@ -50,6 +50,8 @@ class _Shared(TypedDict, total=False):
     cost_fp: float | str | None
     cost_fn: float | str | None
     card: Mapping[str, Any]
+    reference: Any | None
+    max_drop: float | str | None
 
 
 class _OfOutputs(TypedDict, total=False):
@@ -116,6 +118,5 @@ class RunKeywords(_OfOutputs, _Shared, total=False):
     mlflow_run: str | None
     mlflow_version: str | None
     mlflow_alias: str | None
-    max_drop: float | str | None
     dask: str | None
     templates: str | Path | None

@@ -30,6 +30,7 @@ from liftgate.schemas.values import (
     OneOrMore,
     Parameters,
     Period,
+    ReferenceText,
     Title,
     Zone,
 )
@@ -300,6 +301,25 @@ class Columns(Comparisons, ColumnRoles):
     """Every option that names a column."""
 
 
+class Monitoring(Strict):
+    """What a deployed model is held to."""
+
+    topic = "The monitor"
+
+    reference: ReferenceText | None = option(
+        None,
+        "What a fall is measured from: dates, or the approved predictions. By default the first 30 periods.",
+        "FIRST..LAST|FILE",
+    )
+    max_drop: Amount | None = option(
+        None,
+        "Fail a real drop of more than this share since the reference or the last pass.",
+        "SHARE",
+        ge=0,
+        lt=1,
+    )
+
+
 class Locations(Strict):
     """Where the predictions are, and where the reports go."""
 
@@ -327,7 +347,16 @@ class Locations(Strict):
     )
 
 
-class TableOptions(Options, Columns):
+class Dates(Strict):
+    """What `backfill` and `accept` are given beside the settings."""
+
+    first: Moment | None = Field(None, alias="from")
+    last: Moment | None = Field(None, alias="to")
+    step: Duration | None = None
+    since: Moment | None = None
+
+
+class TableOptions(Monitoring, Options, Columns):
     """All that judging a table in memory needs."""
 
 
@@ -336,13 +365,6 @@ class Settings(Tracking, Schedule, Delivery, SavedModel, TableOptions, Locations
 
     topic = "Running"
 
-    max_drop: Amount | None = option(
-        None,
-        "Fail a real drop of more than this share in LR+ or ROC-AUC since the last pass.",
-        "SHARE",
-        ge=0,
-        lt=1,
-    )
     dask: str | None = option(None, "Judge on Dask: a scheduler's address, or local.", "ADDRESS|local")
     templates: Path | None = option(
         None, "A folder of templates that override blocks of the card or mail.", "DIR"

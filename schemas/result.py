@@ -93,7 +93,7 @@ class Rule(Record):
     bound: Literal["min", "max"] = "min"
     severity: Literal["block", "warn"] = "block"
     against: str | None = None
-    """What the threshold is measured from: a dummy, "champion" or "last_pass"."""
+    """What the threshold is measured from: a dummy, "champion", "last_pass" or "reference"."""
     of_class: str | None = None
     of_slice: str | None = None
     estimate: Estimate = Estimate()
@@ -210,6 +210,68 @@ class History(Record):
     """The latest runs, oldest first and ending with this one."""
 
 
+class Subject(Record):
+    """One figure of all the rows, of a slice or of a class."""
+
+    metric: str
+    slice: dict[str, str] | None = None
+    of_class: str | None = None
+
+
+class Alarm(Subject):
+    """A fall from the reference. A period is named by its start."""
+
+    since: str
+    """The period in which the fall most likely began."""
+    raised: str
+    before: float
+    after: float
+    low: float
+    high: float
+    """The interval of `after`."""
+    explains: float | None = None
+    """For a slice, about how much of the same figure's fall on all the rows is its own."""
+    recovered: str | None = None
+
+
+class Track(Subject):
+    """A figure in each of the monitor's `shown` periods, with its interval."""
+
+    reference: float | None
+    values: list[float | None]
+    low: list[float | None]
+    high: list[float | None]
+
+
+class MonitorReference(Record):
+    periods: int
+    is_automatic: bool = True
+    """False where the user named it."""
+    first: str | None = None
+    last: str | None = None
+    source: str | None = None
+    """The predictions on which the model was approved, in place of periods."""
+
+
+class Monitor(Record):
+    """Whether the model has got worse since its reference."""
+
+    status: Literal["learning", "steady", "dropped"]
+    summary: str
+    headline: str | None = None
+    """The leading alarm, in few enough words for a mail's subject."""
+    alarms: list[Alarm] = []
+    """Those that stand, the gravest first."""
+    recovered: list[Alarm] = []
+    """The latest of those that have ended, newest first."""
+    reference: MonitorReference
+    periods: int
+    until: datetime | None = None
+    """The end of the latest period, by the clock of the run's time zone."""
+    shown: list[str] = []
+    tracks: list[Track] = []
+
+
 class Origin(Record):
     """Where a table came from, with nothing that may be a secret."""
 
@@ -288,6 +350,7 @@ class Report(Record):
     calibration: Calibration | None = None
     production: Production | None = None
     history: History | None = None
+    monitor: Monitor | None = None
     scores: ScoreSketch | None = None
     curves: dict[Literal["roc", "pr", "pr_negatives", "gains"], Curve] = {}
 
@@ -295,6 +358,15 @@ class Report(Record):
         """A copy with these findings added: the gravest first, and otherwise in the order in which they came."""
         findings = sorted([*self.findings, *more], key=lambda finding: get_args(Level).index(finding.level))
         return self.model_copy(update={"findings": findings, "notes": list(map(str, findings))})
+
+    @property
+    def alarm_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.level == "alarm"]
+
+    @property
+    def remarks(self) -> list[str]:
+        """The notes other than alarms, which reports put first and apart."""
+        return self.notes[len(self.alarm_findings) :]
 
     @property
     def default_rules(self) -> list[Rule]:

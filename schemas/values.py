@@ -55,6 +55,27 @@ def _moment(value: object) -> datetime:
         raise ValueError("it should be a date such as 2027-01-31, with a time if you like") from None
 
 
+def span_of_dates(text: str) -> tuple[date, date] | None:
+    """The first and last day of a span such as 2027-01-01..2027-01-31. None for text that may be a path."""
+    day = r"(\d{4}-\d\d-\d\d)"
+    if match := re.fullmatch(rf"\s*{day}\s*(?:\.\.|/|:|,|to)\s*{day}\s*", text):
+        first, last = (_moment(end).date() for end in match.groups())
+        if first > last:
+            raise ValueError("it should give the earlier date first")
+        return first, last
+    return None
+
+
+def _reference(value: object) -> object:
+    if isinstance(value, list | tuple) and len(value) == 2:
+        value = "..".join(str(_moment(end).date()) for end in value)
+    text = os.fspath(value) if isinstance(value, str | os.PathLike) else ""
+    # Digits and separators alone were meant as dates.
+    if not span_of_dates(text) and re.fullmatch(r"[\d\s.-]*", text):
+        raise ValueError("it should be two dates, such as 2027-01-01..2027-01-31, or a file of predictions")
+    return text
+
+
 def _zone(name: str) -> str:
     try:
         ZoneInfo(name)
@@ -136,6 +157,7 @@ ClassName = Annotated[str, _read_by(_class_name, _Scalar)]
 Title = Annotated[str, AfterValidator(shown_if_url)]
 Amount = Annotated[float, BeforeValidator(_amount)]
 Location = Annotated[str, BeforeValidator(_path_text)]
+ReferenceText = Annotated[str, _read_by(_reference, str | list[str])]
 Duration = Annotated[
     timedelta,
     _read_by(_duration, Annotated[str, Field(pattern=r"^\s*\d+ ?[a-zA-Z]+\s*$")]),

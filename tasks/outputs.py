@@ -7,12 +7,14 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.blocks.system import Secret
 from prefect.settings import get_current_settings
 
+from liftgate import runs
 from liftgate.delivery import mlflow
 from liftgate.delivery import notify as messages
 from liftgate.delivery.folder import write_reports
 from liftgate.errors import LiftgateError, RunError
-from liftgate.history import store, trend
+from liftgate.history import trend
 from liftgate.history.model import ModelHistory
+from liftgate.history.past import NewPeriods
 from liftgate.reporting.render import render_summary
 from liftgate.result import DeliveryError, Result
 from liftgate.schemas.options import Settings
@@ -33,9 +35,11 @@ def render(result: Result, settings: Settings) -> dict[str, str]:
 
 
 @private_task
-def record(result: Result, files: dict[str, str], settings: Settings) -> Path:
-    """Keep the run in the model's history."""
-    return store.record(files, settings.out, result, bool(settings.name))
+def record(
+    result: Result, files: dict[str, str], settings: Settings, periods: NewPeriods | None = None
+) -> Path:
+    """Keep the run and its periods in the model's history."""
+    return runs.keep(result, files, settings, periods)
 
 
 @private_task

@@ -25,6 +25,7 @@ DECLARED = get_type_hints(Settings, include_extras=True)
 ACCEPTED = {
     values.ClassName: "str | float",
     values.Location: "str | Path",
+    values.ReferenceText: "Any",
     values.Amount: "float | str",
     values.Grades: "Sequence[str] | str",
     values.ClassCodes: "ArrayLike | Mapping[Any, Any] | str",

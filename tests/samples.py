@@ -21,7 +21,7 @@ from liftgate import InputError
 from liftgate.dataset.build import build_dataset
 from liftgate.dataset.loading.load import load
 from liftgate.dataset.loading.loaded import in_memory, load_tables
-from liftgate.gate.drops import DropLimit
+from liftgate.history.past import Past
 from liftgate.pipeline import run_pipeline
 from liftgate.schemas.options import Settings, TableOptions
 from liftgate.sources.memory import open_table
@@ -79,14 +79,14 @@ def read(source, **options):
 def judge(source, **options):
     settings = Settings(source=source, **options)
     with _errors_as_on_a_terminal():
-        return run_pipeline(partial(load, settings), settings)
+        return run_pipeline(partial(load, settings), settings).result
 
 
 def judge_for_drop(last_pass, max_drop, table, **options):
     """The result of a table, as a run with `max_drop` would give it after this pass."""
-    chosen = TableOptions(**options)
+    chosen = TableOptions(max_drop=max_drop, **options)
     load_table = partial(load_tables, {"predictions": in_memory(open_table(table), "table", chosen)}, chosen)
-    return run_pipeline(load_table, chosen, DropLimit(max_drop, True, last_pass))
+    return run_pipeline(load_table, chosen, Past(has_passed=True, last_pass=last_pass)).result
 
 
 def assert_same(ours, theirs, path=""):

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Unpack
+from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
+from liftgate.approved import judge_approved, require_figures
 from liftgate.config.python import lists_options, python_errors
 from liftgate.dataset.loading.arguments import ARRAY_PARAMETERS, TableLike, load_arrays, open_frames
 from liftgate.dataset.loading.loaded import Source
 from liftgate.dataset.reading.best import asking_once
+from liftgate.errors import InputError
+from liftgate.history.past import Past
 from liftgate.pipeline import run_pipeline
 from liftgate.result import Result
 from liftgate.schemas.keywords import EvaluateKeywords
+from liftgate.schemas.options import TableOptions
+from liftgate.schemas.result import Report
+from liftgate.sources.memory import is_table
 
 
 @lists_options
@@ -40,6 +46,8 @@ def evaluate(
         0, 1, 2 or its vectors' entries stand for, or a dict from code to class.
     labels, champion : table, optional
         With a table, further ones that are joined to it by `id`: the labels, and the champion's predictions.
+    reference : table, Result or str, optional
+        What the monitor measures a fall from: the approved predictions, their result, or "2027-01-01..2027-01-31".
     {options}
 
     Returns
@@ -70,11 +78,24 @@ def evaluate(
     """
     given = {key: value for key, value in options.items() if value is not None}
     has_arrays = y_score is not None or y_pred is not None
+    is_in_memory = isinstance(given.get("reference"), Report) or is_table(given.get("reference"))
+    approved: Any = given.pop("reference") if is_in_memory else None
     with python_errors(ARRAY_PARAMETERS if has_arrays else {}):
         if has_arrays:
             loaded, chosen = load_arrays(y_true, y_score, y_pred, given)
             source = Source(lambda _: loaded)
         else:
             source, chosen = open_frames(y_true, given)
+        past = Past(approved=_judged(approved, chosen, has_arrays) if is_in_memory else None)
         with asking_once(source, chosen):
-            return run_pipeline(partial(source.load, chosen), chosen)
+            return run_pipeline(partial(source.load, chosen), chosen, past).result
+
+
+def _judged(approved: Report | TableLike, options: TableOptions, has_arrays: bool) -> Report:
+    if isinstance(approved, Report):
+        return require_figures(approved)
+    if has_arrays:
+        raise InputError(
+            "With arrays, judge the approved predictions first, and pass that result as --reference."
+        )
+    return judge_approved(open_frames(approved, {})[0].load, options)

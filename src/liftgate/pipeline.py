@@ -5,22 +5,25 @@ The command, Python, estimators, the flow and Dask differ only in how they load,
 
 import logging
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from liftgate.addresses import shown_if_url
 from liftgate.analyses import ANALYSES
 from liftgate.analyses.analysis import Analysis, Section
 from liftgate.analyses.evaluation import evaluate_dataset
+from liftgate.analyses.monitor import watch as monitor
 from liftgate.dataset.build import build_dataset
 from liftgate.dataset.dataset import Dataset
 from liftgate.dataset.loading.loaded import Loaded
-from liftgate.gate.drops import DropLimit
 from liftgate.gate.verdict import Ruling, apply_gate
+from liftgate.history.past import Past
+from liftgate.history.periods import Piece
 from liftgate.result import Result
 from liftgate.schemas.options import Options, TableOptions
+from liftgate.schemas.result import Provenance, Report
 
 Outcome = TypeVar("Outcome")
 # These have places of their own in a result.
@@ -37,12 +40,18 @@ def call_directly(name: str, function: Callable[..., Outcome], *arguments: Any) 
     return function(*arguments)
 
 
+class Judged(NamedTuple):
+    result: Result
+    pieces: Sequence[Piece] = ()
+    """The run's periods, for a history that keeps them."""
+
+
 def run_pipeline(
     load: Callable[[], Loaded],
     options: TableOptions,
-    limit: DropLimit | None = None,
+    past: Past | None = None,
     step: StepRunner = call_directly,
-) -> Result:
+) -> Judged:
     """Judge the rows that `load` gives.
 
     Parameters
@@ -51,17 +60,22 @@ def run_pipeline(
         Reads the rows. It is called here so that nothing else holds them, and they can be freed as they are sorted.
     options
         What the rows mean, and how they are judged.
-    limit
-        How far the model may have dropped since its last pass.
+    past
+        What the model has done before.
     step
         Runs each step.
     """
+    past = past or Past()
     dataset, options, analyses = step("validate", _validate, step("load", load), options)
     logging.getLogger("liftgate.progress").info("Judging")
     evaluation = step("evaluate", evaluate_dataset, dataset, options)
     sections = [step(analysis.name, analysis.run, evaluation, options) for analysis in analyses]
-    ruling = step("rules", apply_gate, evaluation, options, limit)
-    return _assemble(dataset, sections, ruling, options)
+    provenance, watch = _provenance(dataset, options), monitor.Watch()
+    if monitor.applies(options, past):
+        figures = Report.model_construct(provenance=provenance, **_fields(sections))
+        watch = step("monitor", monitor.watch, evaluation, figures, options, past)
+    ruling = step("rules", apply_gate, evaluation, options, past, watch)
+    return Judged(_assemble(dataset, provenance, [*sections, watch.section], ruling, options), watch.pieces)
 
 
 def _validate(loaded: Loaded, options: TableOptions) -> tuple[Dataset, TableOptions, list[Analysis]]:
@@ -75,13 +89,23 @@ def _validate(loaded: Loaded, options: TableOptions) -> tuple[Dataset, TableOpti
     return dataset, options, analyses
 
 
-def _assemble(dataset: Dataset, sections: list[Section], ruling: Ruling, options: Options) -> Result:
+def _provenance(dataset: Dataset, options: Options) -> Provenance:
     shown = {*Options.model_fields, "where", "by_position"} - _NOT_IN_PROVENANCE
     given = options.model_dump(mode="json", include=shown, exclude_defaults=True)
     about_run = {
         "options": {name: shown_if_url(value) for name, value in given.items()},
         "versions": _versions(),
     }
+    return dataset.provenance.model_copy(update=about_run)
+
+
+def _fields(sections: list[Section]) -> dict[str, Any]:
+    return {name: value for section in sections for name, value in section.fields.items()}
+
+
+def _assemble(
+    dataset: Dataset, provenance: Provenance, sections: list[Section], ruling: Ruling, options: Options
+) -> Result:
     result = Result(
         verdict=ruling.verdict,
         rules=ruling.rules,
@@ -90,8 +114,8 @@ def _assemble(dataset: Dataset, sections: list[Section], ruling: Ruling, options
         coverage=dataset.coverage,
         confidence=options.confidence,
         card=options.card,
-        provenance=dataset.provenance.model_copy(update=about_run),
-        **{name: value for section in sections for name, value in section.fields.items()},
+        provenance=provenance,
+        **_fields(sections),
     )
     of_sections = [finding for section in sections for finding in section.findings]
     return result.with_findings([*ruling.findings, *dataset.findings, *of_sections])

@@ -7,7 +7,7 @@ from liftgate.config.parsing import parse
 from liftgate.config.python import as_keywords, python_errors
 from liftgate.delivery.mlflow import mlflow_errors, track
 from liftgate.errors import InputError, LiftgateError, RunError
-from liftgate.reporting.asides import about_source
+from liftgate.reporting.asides import about_monitor, about_source
 from liftgate.reporting.hub import DEFAULT_TASK, hub_card
 from liftgate.reporting.render import render, render_card, render_files
 from liftgate.reporting.selection import shown_rules, status_word
@@ -24,6 +24,7 @@ TableName = Literal[
     "metrics",
     "rules",
     "findings",
+    "alarms",
     "confusion",
     "classes",
     "slices",
@@ -100,7 +101,8 @@ class Result(Report):
     def figures(self) -> dict[str, "Figure"]:
         """The charts as matplotlib figures, by name, the leading one first.
 
-        They are those among "roc", "pr", "pr_negatives", "gains" and "reliability" that the result has.
+        They are those among "roc", "pr", "pr_negatives", "gains" and "reliability" that the result has, and
+        then the monitor's: "monitor", "monitor_2" and so on.
 
         Examples
         --------
@@ -218,14 +220,21 @@ class Result(Report):
 
     def __str__(self) -> str:
         rules, more = shown_rules(self)
-        lines = [f"Verdict for {self.name}: {self.verdict}. {self.summary}"]
+        lines = [f"ALARM: {as_keywords(str(finding))}" for finding in self.alarm_findings]
+        lines.append(f"Verdict for {self.name}: {self.verdict}. {self.summary}")
         lines += [f"  {status_word(rule)}: {as_keywords(rule.reason)}" for rule in rules]
         if more:
             lines.append(f"  {more}")
         if self.rows and self.decisions:
             lines.append(f"  note: Judged on {count(self.rows, 'row')}. {self.decisions.reason}")
         return "\n".join(
-            [*lines, *(f"  note: {as_keywords(note)}" for note in [*self.notes, *about_source(self)])]
+            [
+                *lines,
+                *(
+                    f"  note: {as_keywords(note)}"
+                    for note in [*about_monitor(self), *self.remarks, *about_source(self)]
+                ),
+            ]
         )
 
 

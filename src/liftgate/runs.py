@@ -1,5 +1,6 @@
 """A run from its settings: how it begins, is judged, and ends without a verdict. The flow and `check` share these."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -9,16 +10,19 @@ from typing import TYPE_CHECKING, Any
 from liftgate.config.loading import load_settings
 from liftgate.config.naming import model_name
 from liftgate.config.recipients import earlier_folder, remember, reporting_settings
-from liftgate.delivery.folder import refuse_overwriting, write_reports
+from liftgate.delivery.folder import is_own, refuse_overwriting, write_reports
 from liftgate.errors import InputError, LiftgateError, errors_reworded
 from liftgate.history.model import ModelHistory
-from liftgate.history.store import read_run
+from liftgate.history.store import new_run_folder, record
+from liftgate.history.stored import read_result
 from liftgate.result import Result
 from liftgate.schemas.options import Settings
-from liftgate.schemas.result import Provenance
+from liftgate.schemas.result import Provenance, Report
+from liftgate.schemas.values import span_of_dates
 
 if TYPE_CHECKING:
     from liftgate.dataset.loading.loaded import Loaded, Source
+    from liftgate.history.past import NewPeriods
     from liftgate.pipeline import StepRunner
 
 UNFINISHED = "The run did not finish. It is still going, or it was stopped."
@@ -36,9 +40,8 @@ def withdraw_verdict(config: str | Path | None, given: Mapping[str, Any]) -> Set
     Returns as much of the settings as an error needs.
     """
     settings = reporting_settings(config, given)
-    refuse_overwriting(
-        settings.out, [config, settings.source, settings.labels, settings.champion, settings.model]
-    )
+    inputs = [settings.source, settings.labels, settings.champion, settings.model, settings.reference]
+    refuse_overwriting(settings.out, [config, *inputs])
     write_reports(error_result(settings, UNFINISHED), settings.out)
     return settings
 
@@ -74,22 +77,47 @@ def errors_written(settings: Settings) -> Iterator[None]:
         raise
 
 
-def judge_source(settings: Settings, history: ModelHistory, step: "StepRunner | None" = None) -> Result:
-    """Run the pipeline on the predictions that the settings name. The history is only read."""
+def judge_source(
+    settings: Settings, history: ModelHistory, step: "StepRunner | None" = None, is_kept: bool = False
+) -> tuple[Result, "NewPeriods"]:
+    """Run the pipeline on the predictions that the settings name. The history is only read.
+
+    With `is_kept`, it also returns what `keep` is to add to the history.
+    """
     # Imported late, since the earlier verdict must be withdrawn before anything slow is.
     from liftgate.dataset.reading.best import asking_once
-    from liftgate.gate.drops import DropLimit
+    from liftgate.history.past import NewPeriods, read_past
     from liftgate.pipeline import call_directly, run_pipeline
 
-    limit = None
-    if settings.max_drop is not None:
-        last_pass = history.last_pass
-        limit = DropLimit(
-            settings.max_drop, last_pass is not None, read_run(last_pass) if last_pass else None
-        )
+    step = step or call_directly
+    names_file = settings.reference and not span_of_dates(settings.reference)
+    past = read_past(history, step("reference", _approved, settings) if names_file else None, is_kept)
     named = settings.model_copy(update={"name": model_name(settings)})
     with open_source() as source, asking_once(source, settings):
-        return run_pipeline(partial(source.load, settings), named, limit, step or call_directly)
+        result, pieces = run_pipeline(partial(source.load, settings), named, past, step)
+    return result, NewPeriods(pieces, past.unrecorded)
+
+
+def _approved(settings: Settings) -> Report:
+    """The result that `reference` names, or that of the predictions which it names."""
+    from liftgate.approved import judge_approved, require_figures
+
+    path = Path(os.path.expanduser(str(settings.reference)))  # noqa: PTH111 - which raises for an unknown user
+    if path.suffix == ".json" and is_own(path, "result.json"):
+        return require_figures(read_result(path))
+    with open_source() as source:
+        return judge_approved(source.load, settings.model_copy(update={"source": settings.reference}))
+
+
+def keep(result: Result, files: dict[str, str], settings: Settings, periods: "NewPeriods | None") -> Path:
+    """Add a run to the history, and return its folder. If its periods cannot be added, a later run reads them there."""
+    folder = new_run_folder(settings.out, result, bool(settings.name))
+    try:
+        if periods:
+            periods.add_to(ModelHistory(settings).ledger, folder.name)
+    finally:
+        record(files, folder)
+    return folder
 
 
 @contextmanager
@@ -121,6 +149,6 @@ def _load(settings: Settings, resources: ExitStack) -> "Loaded":
 def check(settings: Settings) -> Result:
     """The flow's steps up to its files, without Prefect."""
     with errors_written(settings):
-        result = judge_source(settings, ModelHistory(settings))
+        result, _ = judge_source(settings, ModelHistory(settings))
         write_reports(result, settings.out, settings.templates)
         return result

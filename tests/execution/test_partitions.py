@@ -44,7 +44,7 @@ def partitioned(source, **options):
     settings = Settings(source=source, **options)
     loaded = load_partitioned(settings)
     assert len(loaded.partitions) > 3
-    return run_pipeline(lambda: loaded, settings)
+    return run_pipeline(lambda: loaded, settings).result
 
 
 def parquet(table):

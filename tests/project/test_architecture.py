@@ -27,6 +27,7 @@ LAYERS = [
     "analyses result",
     "gate execution",
     "pipeline",
+    "approved",
     "api",
     "estimators",
     "runs",

@@ -48,6 +48,7 @@ def _cells(result: Report | None) -> tuple[str, ...]:
     verdict = result.verdict + (
         " (input unchanged)" if result.history and result.history.unchanged_since else ""
     )
+    verdict += " (alarm)" if result.alarm_findings else ""
     figures = ("" if value is None else number(value) for value in values)
     return (
         f"{result.provenance.judged_at:%Y-%m-%d %H:%M} UTC",

@@ -17,7 +17,7 @@ import click
 from liftgate.addresses import without_secrets
 from liftgate.cli.advice import command_with
 from liftgate.errors import LiftgateError
-from liftgate.reporting.asides import about_rivals, about_source
+from liftgate.reporting.asides import about_monitor, about_rivals, about_source
 from liftgate.reporting.selection import shown_rules, status_word
 from liftgate.schemas.result import Report
 from liftgate.text import count, moment, percent, printable
@@ -80,15 +80,21 @@ def clear_progress() -> None:
         click.echo("\r\x1b[K", err=True, nl=False)
 
 
-def _paragraph(text: str, lead: str = "", colour: str | None = None) -> None:
+def _paragraph(text: str, lead: str = "", colour: str | None = None, indent: str = "  ") -> None:
     width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else 10_000
     lines = textwrap.wrap(printable(text), max(width - len(lead) - 2, 20), break_on_hyphens=False)
-    click.echo(f"  {click.style(lead, fg=colour, bold=True)}" + f"\n  {' ' * len(lead)}".join(lines))
+    click.echo(
+        f"{indent}{click.style(lead, fg=colour, bold=True)}" + f"\n{indent}{' ' * len(lead)}".join(lines)
+    )
 
 
 @reader_may_leave()
 def show_result(report: Report, out: Path) -> None:
     clear_progress()
+    for finding in report.alarm_findings:
+        _paragraph(str(finding), "ALARM  ", "red", indent="")
+    if report.alarm_findings:
+        click.echo()
     badge = click.style(report.verdict.upper(), fg=COLOURS[report.verdict], bold=True)
     size = ""
     if report.rows and report.classes:
@@ -109,7 +115,17 @@ def show_result(report: Report, out: Path) -> None:
             context.append(
                 f"The input has not changed since {moment(past.unchanged_since)}. Has its feed stalled?"
             )
-    for note in filter(None, [more, *context, *report.notes, *about_source(report), *about_rivals(report)]):
+    for note in filter(
+        None,
+        [
+            more,
+            *context,
+            *about_monitor(report),
+            *report.remarks,
+            *about_source(report),
+            *about_rivals(report),
+        ],
+    ):
         _paragraph(note, "note".ljust(width))
     click.echo(f"\n  Card: {printable(str(out / 'card.html'))}")
 

@@ -101,6 +101,8 @@ def relative_paths(values: Mapping[str, Any]) -> list[str]:
         key for key in ("source", "labels", "champion", "out", "templates", "model") if key in texts
     ]
     paths += [key for key in ("query", "labels_query") if texts.get(key, "").lower().endswith(".sql")]
+    if "reference" in texts and not re.match(r"\s*\d{4}-\d\d-\d\d[\s\d.:,/to-]*$", texts["reference"]):
+        paths.append("reference")
     return [
         key
         for key in paths

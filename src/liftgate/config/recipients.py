@@ -31,6 +31,7 @@ _KEYS = (
     "name",
     "source",
     "out",
+    "reference",
     *Delivery.model_fields,
     "model",
     "mlflow_experiment",
@@ -45,7 +46,7 @@ def remember(config: str | Path | None) -> None:
         return
     # A value that the caller overrode was never checked, and could be anything.
     values = _usable(read_config(path))
-    values |= {key: shown(values[key]) for key in values.keys() & {"source", "model"}}
+    values |= {key: shown(values[key]) for key in values.keys() & {"source", "model", "reference"}}
     urls = values.get("notify", [])
     values["notify"] = [url for url in ([urls] if isinstance(urls, str) else urls) if VARIABLE.fullmatch(url)]
     text = json.dumps(values, default=str)

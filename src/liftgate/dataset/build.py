@@ -91,6 +91,7 @@ def build_dataset(loaded: Loaded, options: TableOptions) -> Dataset:
         label_values=sorted(classes["label"].values()),
         coverage=1 - provenance.rows_unlabelled / loaded.rows if options.allow_unlabelled else None,
         repeats=repeats,
+        window=loaded.window,
         assumptions=[*dataset.assumptions, *assumed],
         findings=[
             *loaded.findings,

@@ -1,6 +1,7 @@
 """The rows of a run, with their meaning settled."""
 
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from enum import Enum
 from typing import Any, NamedTuple
 
@@ -61,6 +62,8 @@ class Dataset:
     coverage: float | None = None
     """The share of rows that have a label, where some may lack one."""
     repeats: Repeats | None = None
+    window: tuple[datetime, datetime] | None = None
+    """The span of time that the source was asked for. Its rows may lie outside it."""
     assumptions: list[Assumption] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 

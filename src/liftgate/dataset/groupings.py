@@ -1,6 +1,7 @@
 """Which slice or window each row belongs to."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -33,6 +34,9 @@ from liftgate.text import quoted, suggestion
 MAX_SLICES = 5000
 MAX_CLASS_SLICES = 50_000
 MISSING = "(missing)"
+RARE = "(rare value"
+"""Starts the name that stands for a value which no report may quote."""
+CROSS = " × "
 _MOST_UNBINNED = 20
 _BINS = 5
 _REMARK = re.compile(r"@|.{21}|\S+ \S+ \S+ ", re.DOTALL)
@@ -47,6 +51,10 @@ class Grouping:
     codes: Partitions[Places]
     names: list[str]
     findings: tuple[Finding, ...] = ()
+    edges: Sequence[datetime] = ()
+    """For windows of time: where each starts and the last one ends, by the clock of the run's zone."""
+    is_automatic: bool = False
+    """Whether its bins were chosen from these rows, so that another run's would differ."""
 
 
 def slice_columns(options: TableOptions) -> dict[str, list[str]]:
@@ -175,7 +183,7 @@ def _without_remarks(names: list[str], codes: Partitions[Places], options: Table
         return names
     sizes = np.sum(codes.collect(lambda own, size: np.bincount(own, minlength=size), len(names)), axis=0)
     rare = [place for place in suspects if sizes[place] < FEWEST_ROWS_NAMED]
-    hidden = {place: f"(rare value {number})" for number, place in enumerate(rare, 1)}
+    hidden = {place: f"{RARE} {number})" for number, place in enumerate(rare, 1)}
     return [hidden.get(place, name) for place, name in enumerate(names)]
 
 
@@ -251,7 +259,7 @@ def _binned(rows: Partitions[Chunks], role: str, column: str, options: TableOpti
         f"{quoted(column)} is cut into {how}.",
         "To choose edges or keep each value, use --bins.",
     )
-    return Grouping(codes, [names[code] for code in used], (cut,))
+    return Grouping(codes, [names[code] for code in used], (cut,), is_automatic=True)
 
 
 def _bin_codes(numbers: Floats, edges: Floats) -> Places:
@@ -276,8 +284,9 @@ def _crossed(parts: list[Grouping]) -> Grouping:
         used, codes = _renumbered(
             first.codes.map(lambda a, b, size: a.astype(np.int32) * size + b, other.codes, size)
         )
-        names = [f"{first.names[a]} × {other.names[b]}" for a, b in (divmod(code, size) for code in used)]
-        first = Grouping(codes, names, first.findings + other.findings)
+        names = [f"{first.names[a]}{CROSS}{other.names[b]}" for a, b in (divmod(code, size) for code in used)]
+        is_automatic = first.is_automatic or other.is_automatic
+        first = Grouping(codes, names, first.findings + other.findings, is_automatic=is_automatic)
     return first
 
 
@@ -310,7 +319,8 @@ def _by_window(
     windows = info(
         "windows", f"The windows of {quoted(str(options.time))} are {every}s in {options.timezone}."
     )
-    return Grouping(codes, names, (windows,))
+    edges = list(pd.period_range(first, last + 1).start_time.to_pydatetime())
+    return Grouping(codes, names, (windows,), edges)
 
 
 def _periods(chunks: Chunks, period: str) -> Any:

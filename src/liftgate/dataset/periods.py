@@ -13,11 +13,18 @@ def period_of_rows(times: Partitions[ColumnChunks] | None, window: Period | None
     """The window that the source named, or the rows' own days where a query has taken them from outside it."""
     if window is None or times is None:
         return window
-    ends = [end.to_pydatetime() for own in times.collect(_ends) for end in own]
-    first, last = min(ends), max(ends)
-    if window[0] <= first and last < window[1]:
-        return window
+    first, last = first_and_last(times)
+    return window if window[0] <= first and last < window[1] else days_of(times)
+
+
+def days_of(times: Partitions[ColumnChunks]) -> Period:
+    first, last = first_and_last(times)
     return _start_of_day(first), _start_of_day(last + timedelta(1))
+
+
+def first_and_last(times: Partitions[ColumnChunks]) -> Period:
+    ends = [end.to_pydatetime(warn=False) for own in times.collect(_ends) for end in own]
+    return min(ends), max(ends)
 
 
 def _start_of_day(moment: datetime) -> datetime:
@@ -25,4 +32,4 @@ def _start_of_day(moment: datetime) -> datetime:
 
 
 def _ends(times: ColumnChunks) -> list[Any]:
-    return [end for chunk in times for end in (chunk.min(), chunk.max())]
+    return [end for chunk in times if len(chunk) for end in (chunk.min(), chunk.max())]

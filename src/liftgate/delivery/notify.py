@@ -33,6 +33,7 @@ def notify(result: Report, settings: Settings, run: Path | None, secret: Secrets
         write_atomically({run / _UNSENT: ""})
     kind = {"pass": "success", "inconclusive": "warning"}.get(result.verdict, "failure")
     kind = "warning" if kind == "success" and breaches(result) else kind
+    kind = "failure" if result.alarm_findings else kind
     faults = [
         *_mail(result, settings, run, secret),
         *_post(subject(result), plain_text(result), kind, settings),
@@ -63,8 +64,10 @@ def _is_due(result: Report, settings: Settings, run: Path | None) -> bool:
 
 
 def _news(result: Report) -> tuple[str, bool, set[object]]:
-    """The verdict, whether the input has stalled, and which warnings stand."""
+    """The verdict, whether the input has stalled, and which warnings and alarms stand."""
     warnings: set[object] = {(r.metric, r.bound, r.against, r.of_class, r.of_slice) for r in breaches(result)}
+    alarms = result.monitor.alarms if result.monitor else []
+    warnings |= {(alarm.metric, str(alarm.slice), alarm.of_class) for alarm in alarms}
     return result.verdict, bool(result.history and result.history.unchanged_since), warnings
 
 

@@ -132,7 +132,7 @@ def _judge_outputs(
     options["classes"] = None if outputs.score is None else outputs.classes
     loaded, chosen = load_arrays(y, outputs.score, outputs.prediction, options)
     implied = outputs.implied(classes, chosen.positive)
-    return run_pipeline(lambda: replace(loaded, implied=implied, findings=tuple(findings)), chosen)
+    return run_pipeline(lambda: replace(loaded, implied=implied, findings=tuple(findings)), chosen).result
 
 
 def _named_columns(options: dict[str, Any], table: Any) -> dict[str, list[str]]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from liftgate.addresses import shown_if_url
 from liftgate.analyses.evaluation import Evaluation
+from liftgate.dataset.groupings import CROSS
 from liftgate.errors import InputError
 from liftgate.gate.claims import Bound, Claim, judge
 from liftgate.gate.scopes import classes_named, judge_on, placed, with_remark
@@ -59,7 +60,7 @@ def _slices_named(
     slices = evaluation.slices[spec.slice]
     by_key = {options.key_of(value): part for value, part in slices.items()}
     for value in spec.values or slices:
-        as_crossed = by_key.get(options.key_of(value.replace("*", " × ")))
+        as_crossed = by_key.get(options.key_of(value.replace("*", CROSS)))
         yield f"{spec.slice} = {shown_if_url(value)}", by_key.get(options.key_of(value), as_crossed)
 
 

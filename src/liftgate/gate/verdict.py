@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from liftgate.analyses.evaluation import Evaluation
+from liftgate.analyses.monitor.watch import Watch
 from liftgate.gate.assumptions import assumed_by_configured_rules, withhold_passes
 from liftgate.gate.built_in import champion_rules, default_rules
 from liftgate.gate.configured import configured_rules
-from liftgate.gate.drops import DropLimit, drop_rules
+from liftgate.gate.drops import drop_rules
+from liftgate.history.past import Past
 from liftgate.schemas.findings import warning
-from liftgate.schemas.options import Options
+from liftgate.schemas.options import Options, TableOptions
 from liftgate.schemas.result import Finding, Rule, Status
 
 _WORST_FIRST: list[Status] = ["fail", "inconclusive", "pass"]
@@ -22,8 +24,8 @@ class Ruling(NamedTuple):
     findings: list[Finding]
 
 
-def apply_gate(evaluation: Evaluation, options: Options, limit: DropLimit | None = None) -> Ruling:
-    """Judge every rule. `limit` is how far the model may have dropped since its last pass, if that is gated."""
+def apply_gate(evaluation: Evaluation, options: TableOptions, past: Past, watch: Watch) -> Ruling:
+    """Judge every rule. `past` and `watch` serve those against a drop."""
     overall = evaluation.overall
     configured, on_cutoffs = withhold_passes(
         configured_rules(evaluation, options), assumed_by_configured_rules(overall, options)
@@ -33,9 +35,9 @@ def apply_gate(evaluation: Evaluation, options: Options, limit: DropLimit | None
         evaluation.dataset.assumptions,
     )
     on_drops: list[Finding] = []
-    if limit:
-        against_last_pass, on_drops = drop_rules(overall, limit)
-        rules += against_last_pass
+    if options.max_drop is not None:
+        against_drops, on_drops = drop_rules(overall, options.max_drop, past, watch)
+        rules += against_drops
     findings = [*on_rows, *on_cutoffs, *_on_lax_options(options), *on_drops]
     return Ruling(_verdict(rules), rules, _rows_to_settle(rules), findings)
 

@@ -14,12 +14,23 @@ from liftgate.schemas.options import Settings
 class ModelHistory:
     settings: Settings
 
+    @property
+    def ledger(self) -> Path:
+        """The file that holds the model's periods."""
+        out, name = self.settings.out, self.settings.name
+        return out / "monitor" / f"{model_folder(out, name).name if name else 'unnamed'}.sqlite"
+
     @cached_property
-    def earlier_runs(self) -> list[StoredRun]:
-        """Those that judge a time no later than this run does, the latest first."""
+    def runs(self) -> list[StoredRun]:
+        """From the latest time judged back."""
         out = self.settings.out
         folders = {model_folder(out, model_name(self.settings))}
-        return self._earlier_in(folders if self.settings.name else {*folders, *unnamed_models(out)})
+        return runs_in(folders if self.settings.name else {*folders, *unnamed_models(out)})
+
+    @cached_property
+    def earlier_runs(self) -> list[StoredRun]:
+        """Those that judge a time no later than this run does."""
+        return self._earlier(self.runs)
 
     @cached_property
     def last_pass(self) -> StoredRun | None:
@@ -27,9 +38,9 @@ class ModelHistory:
         others = set(self.settings.out.glob("runs/*/")) - {run.folder.parent for run in self.earlier_runs}
         # A run that gives no name does not say that it is another model than the folder's only one.
         if not (passes or self.settings.name) and len(others) == 1:
-            passes = [run for run in self._earlier_in(others) if run.verdict == "pass"]
+            passes = [run for run in self._earlier(runs_in(others)) if run.verdict == "pass"]
         return next(iter(passes), None)
 
-    def _earlier_in(self, folders: set[Path]) -> list[StoredRun]:
+    def _earlier(self, runs: list[StoredRun]) -> list[StoredRun]:
         judged_at = self.settings.judged_at(datetime.now(UTC))
-        return [run for run in runs_in(folders) if run.judged_at <= judged_at]
+        return [run for run in runs if run.judged_at <= judged_at]

@@ -78,12 +78,17 @@ def unnamed_models(out: Path) -> list[Path]:
 def _was_named(model: Path) -> bool:
     if any(model.glob(f"[0-9]*{_UNNAMED}-*")):
         return False
-    # Version 0.2 left no mark, but a name that it chose itself is a part of the source's.
+    # Version 0.2 left no mark.
     for run in model.glob(f"[0-9]*Z-{'?' * 6}-[pfi]*"):
         with contextlib.suppress(OSError, ValueError):
             heading = _heading(run)
-            return heading.name not in f"{heading.provenance.source} model -"
+            return looks_named(heading.name, heading.provenance)
     return True
+
+
+def looks_named(name: str, provenance: Provenance) -> bool:
+    """A name that liftgate chose itself is a part of the source's."""
+    return name not in f"{provenance.source} model -"
 
 
 def _precise_time(report: Report) -> datetime:
@@ -100,13 +105,16 @@ def read_run(run: StoredRun) -> Report | None:
         return None
 
 
-def record(files: dict[str, str], out: Path, report: Report, is_named: bool) -> Path:
-    """Keep a run. Its folder's name is its own, so runs at the same moment need no lock."""
-    model = model_folder(out, report.name)
+def new_run_folder(out: Path, report: Report, is_named: bool) -> Path:
+    """A name that no other run has, so that runs at the same moment need no lock."""
     serial = (
         f"{time.time_ns() // 1000:0{_SERIAL_DIGITS}x}{secrets.token_hex(2)}{'' if is_named else _UNNAMED}"
     )
-    folder = model / f"{_precise_time(report):{_STAMP}}-{serial}-{report.verdict}"
+    return model_folder(out, report.name) / f"{_precise_time(report):{_STAMP}}-{serial}-{report.verdict}"
+
+
+def record(files: dict[str, str], folder: Path) -> None:
+    """Keep a run's reports in its new folder."""
     draft = folder.with_name(f".{folder.name}.tmp")
     try:
         write_atomically({draft / name: text for name, text in files.items()})
@@ -114,4 +122,3 @@ def record(files: dict[str, str], out: Path, report: Report, is_named: bool) -> 
             draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
-    return folder

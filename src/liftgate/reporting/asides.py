@@ -17,6 +17,13 @@ def about_rivals(report: Report) -> list[str]:
     return found
 
 
+def about_monitor(report: Report) -> list[str]:
+    """An alarm speaks for itself, and one period is not yet a history."""
+    monitor = report.monitor
+    is_news = monitor and monitor.status != "dropped" and (monitor.periods > 1 or monitor.status == "steady")
+    return [f"The monitor is {monitor.status}. {monitor.summary}"] if monitor and is_news else []
+
+
 def about_use(report: Report) -> list[str]:
     found = []
     if report.production and report.production.precision.value is not None:
@@ -69,4 +76,5 @@ def asides(report: Report) -> list[str]:
         if groups and not any(g.weak for g in groups)
         else []
     )
-    return about_source(report) + about_period(report) + about_rivals(report) + even + about_use(report)
+    about_rows = about_source(report) + about_period(report)
+    return about_monitor(report) + about_rows + about_rivals(report) + even + about_use(report)

@@ -28,6 +28,14 @@ class Chart:
     bins: tuple[Bin, ...] = ()
 
     @property
+    def x_ticks(self) -> list[str]:
+        return _percentages(self.right)
+
+    @property
+    def y_ticks(self) -> list[str]:
+        return _percentages(self.top)
+
+    @property
     def marks(self) -> list[Mark]:
         """From the back to the front."""
         guess = [(0, self.no_skill[0]), (self.right, self.no_skill[1])]
@@ -53,6 +61,10 @@ class Chart:
             marks.append(Mark("dots", [self.point], "panel", 15))
             marks.append(Mark("dots", [self.point], "ink", 11, label=self.point_label))
         return marks
+
+
+def _percentages(end: float) -> list[str]:
+    return [f"{end * step * 25:g}%" for step in range(5)]
 
 
 def _points(curve: Curve) -> list[Point]:

@@ -74,6 +74,9 @@ _TABLES: dict[str, Callable[[Report], pd.DataFrame]] = {
     "metrics": _metrics,
     "rules": lambda report: _frame(map(_flat, report.rules)),
     "findings": lambda report: _frame(map(_flat, report.findings)),
+    "alarms": lambda report: _frame(
+        map(_flat, [*report.monitor.alarms, *report.monitor.recovered] if report.monitor else ())
+    ),
     "confusion": _confusion,
     "classes": lambda report: _frame(
         ({"class": name, **_group(one)} for name, one in report.classes.items()), "class"

@@ -25,9 +25,12 @@ def subject(report: Report) -> str:
     if warnings := breaches(report):
         more = f" and {len(warnings) - 1:,} more" if warnings[1:] else ""
         asides.append(f"warning: {rule_title(warnings[0])}{more}")
-    return f"{report.verdict.upper()}: {printable(report.name)}" + (
-        f" ({', '.join(asides)})" if asides else ""
-    )
+    lead = f"{report.verdict.upper()}: {report.name}"
+    if report.monitor and report.monitor.headline:
+        # "PASS" is left out, since a filter or a hurried reader would stop at it.
+        gate = "" if report.verdict == "pass" else f" and {report.verdict.upper()}"
+        lead = f"ALARM{gate}: {report.name}: {report.monitor.headline}"
+    return printable(lead) + (f" ({', '.join(asides)})" if asides else "")
 
 
 def addressed(title: str, sender: str, recipients: list[str]) -> EmailMessage:
@@ -52,22 +55,31 @@ def plain_text(report: Report, templates: Path | None = None) -> str:
 def compose(
     report: Report, sender: str, recipients: list[str], templates: Path | None = None
 ) -> EmailMessage:
-    """Plain text and HTML as alternatives, the curve inside the HTML one, and the card attached."""
+    """Plain text and HTML as alternatives, the charts inside the HTML one, and the card attached."""
     message = addressed(subject(report), sender, recipients)
-    image_id = make_msgid(domain="liftgate")
+    image_id, monitor_id = make_msgid(domain="liftgate"), make_msgid(domain="liftgate")
 
     message.set_content(plain_text(report, templates))
-    message.add_alternative(
-        render("email.html.j2", report, templates, image_id=image_id.strip("<>")), subtype="html"
-    )
+    ids = {"image_id": image_id.strip("<>"), "monitor_id": monitor_id.strip("<>")}
+    message.add_alternative(render("email.html.j2", report, templates, **ids), subtype="html")
     if report.verdict != "error":
         from liftgate.reporting.charts import charts
         from liftgate.reporting.figures import as_png
+        from liftgate.reporting.timelines import time_charts
 
         html: Any = message.get_body(("html",))
         for chart in charts(report)[:1]:
             html.add_related(
                 as_png(chart), "image", "png", cid=image_id, filename="curve.png", disposition="inline"
+            )
+        for over_time in time_charts(report)[:1]:
+            html.add_related(
+                as_png(over_time),
+                "image",
+                "png",
+                cid=monitor_id,
+                filename="monitor.png",
+                disposition="inline",
             )
     card = render_card(report, templates).encode()
     message.add_attachment(card, "text", "html", filename="card.html", params={"charset": "utf-8"})

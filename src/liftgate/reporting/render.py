@@ -21,7 +21,7 @@ from liftgate.schemas.result import Report
 _HELPERS = (
     *(selection.shown_rules, selection.shown_slices, selection.shown_classes, selection.worst_confusions),
     *(selection.status_word, selection.headline, selection.junit_names, selection.breaches),
-    *(asides.asides, asides.about_rivals, asides.about_source, asides.about_use),
+    *(asides.asides, asides.about_rivals, asides.about_source, asides.about_use, asides.about_monitor),
 )
 SIGNATURE = "<!-- Written by liftgate -->"
 _HEADLINES = ("accuracy", "precision", "recall", "pr_auc", "roc_auc")
@@ -29,14 +29,17 @@ _HEADLINES = ("accuracy", "precision", "recall", "pr_auc", "roc_auc")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|#$~&@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
+_CODE = re.compile(r"(?<!\S)--[a-z][a-z-]+|`liftgate [a-z]+`")
+
+
 def _as_one_line(value: Any) -> Any:
     return text.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def with_options(sentence: str) -> Markup:
-    """A sentence with the options that it names set as code, so that no line breaks inside one."""
+    """A sentence with the options and commands that it names set as code, so that no line breaks inside one."""
     return Markup(
-        re.sub(r"(?<!\S)--[a-z][a-z-]+", r"<code>\g<0></code>", str(escape(text.printable(sentence))))
+        _CODE.sub(lambda found: f"<code>{found[0].strip('`')}</code>", str(escape(text.printable(sentence))))
     )
 
 
@@ -88,7 +91,7 @@ def render(template: str, report: Report, folder: Path | None = None, **context:
     """A template by name, from the user's folder if that has it."""
     if report.verdict != "error":
         # Loaded only for a verdict: "did not finish" has to be written before any slow import.
-        from liftgate.reporting import bars, charts, trends
+        from liftgate.reporting import alarms, bars, charts, timelines, trends
         from liftgate.statistics.baselines import DUMMIES
         from liftgate.statistics.metrics import METRICS
 
@@ -101,6 +104,8 @@ def render(template: str, report: Report, folder: Path | None = None, **context:
         context |= {"charts": charts.charts, "trend": trends.trend, "outline": outline, "SIDE": SIDE}
         context |= {
             "scale": bars.scale,
+            "time_charts": cache(partial(timelines.time_charts, report)),
+            "wording": alarms,
             "advice_charts": charts.advice_charts,
             "digits_apart": text.digits_apart,
         }

@@ -59,15 +59,14 @@ def headline(report: Report) -> str:
 
 
 def shown_slices(report: Report) -> dict[str, list[tuple[str, Group]]]:
-    """The weakest slices of each column, but the latest windows in order of time."""
+    """The weakest slices of each column, but the latest windows in order of time, unless the monitor draws them."""
 
     def weakness(entry: tuple[str, Group]) -> tuple[bool, float]:
         value = entry[1].metrics[headline(report)].value
         return not entry[1].weak, 2.0 if value is None else value
 
-    columns = sorted(
-        report.slices, key=lambda column: not any(g.weak for g in report.slices[column].values())
-    )[:12]
+    listed = [column for column in report.slices if not (report.monitor and column == report.windows)]
+    columns = sorted(listed, key=lambda column: not any(g.weak for g in report.slices[column].values()))[:12]
     each = min(_MOST_SLICE_ROWS // max(len(columns), 1), 15)
     entries = {column: list(report.slices[column].items()) for column in columns}
     return {

@@ -46,7 +46,17 @@ def names_window(text: str) -> bool:
     return any(match[1] != "date" for match in _DATED.finditer(text))
 
 
+def names_date(text: str) -> bool:
+    return bool(_DATED.search(text))
+
+
+def window_of(text: str, dates: dict[str, Any]) -> tuple[datetime, datetime] | None:
+    """The window, if the text names its start. A file that is named by that is taken to hold the whole of it."""
+    names = {match[1].removesuffix("_time") for match in _DATED.finditer(text)}
+    return (dates["start_time"], dates["end_time"]) if names & {"day", "start"} else None
+
+
 def period_of(text: str, dates: dict[str, Any]) -> tuple[datetime, datetime] | None:
     """The window, if the text names all of it and not just one end."""
     names = {match[1].removesuffix("_time") for match in _DATED.finditer(text)}
-    return (dates["start_time"], dates["end_time"]) if "day" in names or {"start", "end"} <= names else None
+    return window_of(text, dates) if names & {"day", "end"} else None

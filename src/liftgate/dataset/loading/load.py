@@ -22,7 +22,7 @@ from liftgate.schemas.result import Origin
 from liftgate.sources.files import open_file, sha256
 from liftgate.sources.header import Layout, Wanted, same_columns
 from liftgate.sources.hive import with_partition_columns
-from liftgate.sources.placeholders import dated_paths, names_window, period_of, run_dates
+from liftgate.sources.placeholders import dated_paths, names_window, period_of, run_dates, window_of
 from liftgate.sources.storage import STDIN, File, find_files
 from liftgate.sources.table import Sampled, Table
 from liftgate.text import listing, printable, quoted
@@ -69,7 +69,8 @@ def load(settings: Settings, read_files: FileReader = _read_files, features: Seq
         loaded = load_tables(readers, settings, features)
     _refuse_unused(settings, [table.origin for table in loaded.tables])
     texts = [settings.source, *settings.param.values(), *(f"{{{name}}}" for name in loaded.origin.parameters)]
-    return replace(loaded, period=period_of(" ".join(map(str, texts)), dates))
+    named = " ".join(map(str, texts))
+    return replace(loaded, period=period_of(named, dates), window=window_of(named, dates))
 
 
 def _refuse_unused(settings: Settings, origins: list[Origin]) -> None:

@@ -33,6 +33,8 @@ class Loaded:
     champion: "Loaded | None" = None
     """These two, where they came apart from the predictions."""
     period: tuple[datetime, datetime] | None = None
+    window: tuple[datetime, datetime] | None = None
+    """The same, also where the source names only its start."""
     model: Origin | None = None
     implied: dict[str, Any] = field(default_factory=dict)
     """The saved model that scored the rows, and the options that say what its outputs mean."""

@@ -1,0 +1,1 @@
+"""Whether a deployed model has got worse. Start at `watch.py`."""

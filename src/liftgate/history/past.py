@@ -1,0 +1,73 @@
+"""What a run is compared with: its model's stored periods, its last pass, and any approved predictions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from liftgate.errors import RunError
+from liftgate.history.figures import pieces_of_result
+from liftgate.history.ledger import Acceptance, add_runs, read_ledger
+from liftgate.history.model import ModelHistory
+from liftgate.history.periods import Piece, merged
+from liftgate.history.store import read_run
+from liftgate.schemas.result import Report
+
+
+@dataclass(frozen=True, repr=False)
+class Past:
+    pieces: Sequence[Piece] = ()
+    acceptances: Sequence[Acceptance] = ()
+    approved: Report | None = None
+    """The result of the predictions that `reference` names."""
+    has_passed: bool = False
+    last_pass: Report | None = None
+    """None also for one that cannot be opened."""
+    has_folder: bool = False
+    """False for rows in memory, which have no history and no output folder."""
+    is_kept: bool = False
+    """Whether this run will join the history."""
+    fault: str | None = None
+    """Why the stored periods could not be read."""
+    unrecorded: dict[str, Sequence[Piece]] = field(default_factory=dict)
+    """The stored runs that the ledger lacks, such as those of version 0.2. They are among `pieces`."""
+
+    def accepted_since(self, moment: datetime) -> datetime | None:
+        """Where the reference starts for a run that judges up to this moment."""
+        return next((one.since for one in reversed(self.acceptances) if one.since <= moment), None)
+
+
+@dataclass(frozen=True, repr=False)
+class NewPeriods:
+    own: Sequence[Piece]
+    unrecorded: dict[str, Sequence[Piece]]
+
+    def add_to(self, ledger: Path, run: str) -> None:
+        add_runs(ledger, {**self.unrecorded, run: self.own})
+
+
+def read_past(history: ModelHistory, approved: Report | None = None, is_kept: bool = False) -> Past:
+    # A run enters the ledger before its folder appears, so the folders are listed first.
+    runs = sorted(history.runs, key=lambda run: run.made_at)
+    try:
+        ledger = read_ledger(history.ledger)
+    except RunError as error:
+        return Past(approved=approved, has_folder=True, is_kept=is_kept, fault=str(error))
+    pieces, unrecorded = ledger.pieces, dict[str, Sequence[Piece]]()
+    for run in runs:
+        if run.verdict != "error" and run.folder.name not in ledger.runs and (report := read_run(run)):
+            unrecorded[run.folder.name] = pieces_of_result(report)
+            pieces = merged(pieces, unrecorded[run.folder.name])
+    last = history.last_pass if history.settings.max_drop is not None else None
+    if last and any(last.made_at < one.made.timestamp() for one in ledger.acceptances):
+        last = None
+    return Past(
+        pieces,
+        ledger.acceptances,
+        approved,
+        has_passed=last is not None,
+        last_pass=read_run(last) if last else None,
+        has_folder=True,
+        is_kept=is_kept,
+        unrecorded=unrecorded,
+    )
