@@ -1,4 +1,4 @@
-"""The demo's three cases: one fails, one passes, and one has outliers so rare that the PR curve leads."""
+"""The demo's cases: one fails, one passes, one has rare outliers, and one breaks in a segment after it is deployed."""
 
 from pathlib import Path
 
@@ -48,6 +48,21 @@ evaluation_data = "20,000 new simulated readings, of which 1% come from a faulty
 """
 
 
+_PAYMENT_FRAUD = """\
+name = "Payment fraud"
+cutoff = 0.2
+time = "day"
+every = "day"      # the monitor watches each day
+slice = ["device"] # and each device
+
+[card]
+details = "Logistic regression on three signals. On the 46th day, the web checkout stops sending the strongest one."
+intended_use = "To show an alarm: the model still passes its gate, and has stopped working for one device."
+training_data = "20,000 simulated payments."
+evaluation_data = "60 days of 2,000 simulated payments, of which 5% are fraud."
+"""
+
+
 def _engine_health() -> pd.DataFrame:
     cells = [3239, 456, 1546, 620]
     return pd.DataFrame(
@@ -76,12 +91,28 @@ def _sensor_faults() -> pd.DataFrame:
     return pd.DataFrame({"label": is_fault[5000:].astype(int), **columns})
 
 
+def _payment_fraud() -> pd.DataFrame:
+    rng, training, day = np.random.default_rng(0), 20_000, np.repeat(np.arange(60), 2000)
+    is_fraud = rng.random(training + len(day)) < 0.05
+    signals = rng.normal(size=(len(is_fraud), 3)) + np.outer(is_fraud, [2.0, 0.5, 0.4])
+    model = LogisticRegression().fit(signals[:training], is_fraud[:training])
+    device, live = rng.choice(["android", "ios", "web"], len(day), p=[0.4, 0.4, 0.2]), signals[training:]
+    live[(device == "web") & (day >= 45), 0] = 0
+    columns = {
+        "day": np.datetime64("2026-09-01") + day,
+        "device": device,
+        "label": is_fraud[training:].astype(int),
+    }
+    return pd.DataFrame({**columns, "score": model.predict_proba(live)[:, 1].round(6)})
+
+
 def write_cases(out: Path) -> list[Path]:
     """Write each case's predictions and configuration to its own folder, and return the configurations."""
     cases = {
         "engine-health": (_ENGINE_HEALTH, _engine_health()),
         "tumour-screen": (_TUMOUR_SCREEN, _tumour_screen()),
         "sensor-faults": (_SENSOR_FAULTS, _sensor_faults()),
+        "payment-fraud": (_PAYMENT_FRAUD, _payment_fraud()),
     }
     for name, (config, predictions) in cases.items():
         source, path = out / name / "predictions.csv", out / name / "liftgate.toml"
