@@ -31,6 +31,10 @@ from liftgate.text import printable
 EXIT_CODES = {"pass": 0, "fail": 1, "error": 2, "inconclusive": 3}
 BROKE = 4
 _OF_MODEL = Settings.by_topic()[SavedModel.topic]
+# A backfill sets the date itself, and promotes no model.
+_OF_BACKFILL = [
+    name for name in Settings.model_fields if name != "date" and name not in Tracking.model_fields
+]
 # For the shell to complete. They check nothing: liftgate's own messages say what is wrong with a path.
 _PATH, _AS_PATH = click.Path(readable=False), click.Path(readable=False, path_type=Path)
 _CONFIG = click.Option(
@@ -135,6 +139,36 @@ def history(config: str | None, out: str | None, name: str | None, limit: int) -
     return 0
 
 
+@liftgate.command(cls=TopicalCommand, params=[_CONFIG, *settings_options(_OF_BACKFILL), _VERBOSE])
+@click.argument("source", metavar="[FILE]", required=False, type=_PATH)
+@click.option("--from", "first", metavar="DATE", required=True, help="The first run's date.")
+@click.option("--to", "last", metavar="DATE", help="The last run's date. [default: today]")
+@click.option("--step", metavar="SPAN", help="The time between runs. [default: 1d, or a shorter --window]")
+def backfill(config: str | None, first: str, last: str | None, step: str | None, **given: Any) -> int:
+    """Judge a range of past dates, and send at most one mail.
+
+    Each date is judged and kept as by `run --date`. The exit code is the last one's, or 2 if any has no verdict.
+    """
+    from liftgate.cli.monitor import run_backfill
+
+    out = reporting_settings(config, given).out
+    result, unjudged, undelivered = run_backfill(config, given, {"from": first, "to": last, "step": step})
+    click.echo()
+    terminal.show_result(result, out)
+    code = EXIT_CODES["error" if unjudged else result.verdict]
+    return code or (BROKE if undelivered else 0)
+
+
+@liftgate.command(params=[*settings_options(["out", "name"]), _CONFIG, _VERBOSE])
+@click.option("--since", metavar="DATE", help="When the change began. [default: after the latest period]")
+def accept(config: str | None, since: str | None, **given: Any) -> int:
+    """Start a new reference, after a change that was meant."""
+    from liftgate.cli.monitor import run_accept
+
+    run_accept(config, given, since)
+    return 0
+
+
 @_gate_command
 def check(config: str | None, **given: Any) -> int:
     """The same verdict and files without Prefect, for a quick look or CI.
@@ -159,7 +193,7 @@ def check(config: str | None, **given: Any) -> int:
     "--out", metavar="DIR", default="liftgate-demo", show_default=True, type=_AS_PATH, help="Where to write."
 )
 def demo(out: Path) -> int:
-    """Run the flow on three built-in examples."""
+    """Run the flow on four built-in examples."""
     logging.getLogger("liftgate.progress").info("Training the example models")
     from liftgate.cli.demo import write_cases
     from liftgate.flows import prefect_api
