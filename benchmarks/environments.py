@@ -20,6 +20,7 @@ REQUIREMENTS = {
         "setuptools<80",
         "anywidget",
     ],
+    "mapie": ["mapie==1.6.0"],
     "rapidstats": ["rapidstats==0.4.2", "numpy", "pyarrow"],
 }
 QUIET = {

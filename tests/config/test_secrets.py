@@ -31,7 +31,8 @@ def test_a_secret_url_in_any_option(cli, name):
 
 
 @pytest.mark.parametrize(
-    "name", sorted(set(OPTIONS) - {"source", "labels", "champion", "model", "name", "out", "missing"})
+    "name",
+    sorted(set(OPTIONS) - {"source", "labels", "champion", "reference", "model", "name", "out", "missing"}),
 )
 def test_a_stored_error_quotes_no_value_of_an_option(cli, name):
     outcome = cli("check", write_csv(scored(100)), flag(name), SECRET)

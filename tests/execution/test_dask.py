@@ -78,6 +78,7 @@ def assert_as_on_one_machine(cli, address, *options, source="parts"):
         "--score mostly_zero --prediction acted --weight weight --slice region*shift",
         "--label kind --score p_* --count copies --slice region",
         "--time at --every month --slice age --bins age=30,50 --min-lift 1.83",
+        "--time at --every week --slice region --cutoff 0.5 --reference parts/0.parquet --max-drop 0.5",
     ],
 )
 def test_the_result_is_that_of_one_machine(cli, cluster, options):

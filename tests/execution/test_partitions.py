@@ -84,6 +84,8 @@ CASES = {
         "rules": [RULE],
     },
     "windows": {"time": "at", "every": "month", "max_age": "30d", "date": "2026-04-20"},
+    "the monitor": {"time": "at", "every": "week", "slice": ["region"], "cutoff": 0.5},
+    "the monitor, with many classes": CLASSES | {"time": "at", "every": "week", "slice": ["shift"]},
     "many classes": CLASSES | {"slice": ["region"]},
     "one of many": CLASSES | {"positive": "mid"},
 }

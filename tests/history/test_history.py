@@ -38,7 +38,7 @@ def test_each_run_is_kept_whole_and_apart_for_each_model(cli):
     assert list(map(len, models)) == [1, 3]
     assert {path.name: path.read_bytes() for path in models[1][1].iterdir()} == latest
     assert json.loads(latest["result.json"])["history"]["earlier_runs"] == 1
-    assert "Over time" in latest["card.html"].decode()
+    assert "Run by run" in latest["card.html"].decode()
     assert cli("render", models[1][1], "--out", "again").code == 0
     assert Path("again/card.html").read_bytes() == latest["card.html"]
 

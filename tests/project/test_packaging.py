@@ -67,4 +67,5 @@ def test_an_installed_copy_is_whole_and_runs_the_demo(make, tmp_path):
     }
     outcomes = [(result["verdict"], result["curve"]) for result in cases.values()]
     assert outcomes == [("fail", None), ("pass", "roc"), ("pass", "pr")]
+    assert stored("liftgate-demo/payment-fraud")["monitor"]["alarms"][0]["slice"] == {"device": "web"}
     assert all(str(Path("liftgate-demo", name, "card.html")) in done.stdout for name in cases)

@@ -11,6 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 from samples import ENGINE_HEALTH, ROOT, from_counts, program, scored, write, write_csv
+from streams import CUTOFF, Stream
 
 import liftgate
 from liftgate.history.stored import read_result
@@ -27,6 +28,15 @@ HOSTILE = [
     "\x1b[31m\x07",
 ]
 CLIPPED = "[...document.querySelectorAll('html, .panel')].filter(e => e.scrollWidth > e.clientWidth).length"
+
+
+def watched(days, name):
+    """A slice that breaks after 30 days."""
+    table = Stream(rows=400, prevalence=0.3, slices=2, breaks_slice=True).table(days)
+    table["slice"] = table["slice"].map({0: name, 1: "other"})
+    return liftgate.evaluate(table, time="at", every="day", slice="slice", cutoff=CUTOFF, max_drop=0.2)
+
+
 CARDS = {
     "no scores": lambda: liftgate.evaluate(**from_counts(*ENGINE_HEALTH)),
     "rare positives": lambda: liftgate.evaluate(**scored(20_000, 0.002), name="long_" * 40),
@@ -49,6 +59,7 @@ CARDS = {
     "stored, with a history": lambda: with_history(
         result := liftgate.evaluate(**scored()), [result, None, result], 3
     ),
+    "an alarm": lambda: watched(40, "a long value " * 9),
     "error": lambda: liftgate.Result(verdict="error", name="model", summary="A cause.\nA remedy."),
 }
 
@@ -74,8 +85,8 @@ def test_the_card_fits_every_screen_and_fetches_nothing(browser, make):
         page.evaluate(f"document.body.style.letterSpacing = '{spacing}'")
         page.set_viewport_size({"width": width, "height": 700})
         assert page.evaluate(CLIPPED) == 0, width
-        verdict = page.locator(".verdict h2")
-        assert verdict.inner_text().lower() == result.verdict
+        verdict = page.locator(".verdict h2").first
+        assert verdict.inner_text().lower() == ("alarm" if result.alarm_findings else result.verdict)
         assert verdict.bounding_box()["y"] < 600
     page.close()
 
@@ -126,6 +137,11 @@ def test_the_card_is_dark_on_a_dark_screen_and_light_on_paper(browser):
     page.emulate_media(media="print")
     assert brightness(dot, "stroke") < 40 < 250 < brightness("body", "backgroundColor")
     assert 1 < page.pdf().count(b"/Type /Page\n") <= 4
+
+
+@pytest.mark.integration
+def test_the_card_stays_small_whatever_the_periods():
+    assert len(watched(1000, "web").to_html().encode()) < 135_000
 
 
 @pytest.mark.parametrize("prevalence", [0.001, 0.5, 0.9])

@@ -21,13 +21,13 @@ if TYPE_CHECKING:
 
 def run_backfill(config: str | None, given: dict[str, Any], dates: dict[str, str | None]) -> "Backfilled":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    wanted = parse(Dates, dates)
-    assert wanted.first
     settings = runs.begin(config, given)
     logging.getLogger("liftgate.progress").info("Loading Prefect")
     from liftgate.flows.backfill import backfill, dates_to_judge
 
     with runs.errors_written(settings):
+        wanted = parse(Dates, dates)
+        assert wanted.first
         return backfill(
             settings, dates_to_judge(settings, wanted.first, wanted.last, wanted.step), _show_date
         )

@@ -67,7 +67,10 @@ def _news(result: Report) -> tuple[str, bool, set[object]]:
     """The verdict, whether the input has stalled, and which warnings and alarms stand."""
     warnings: set[object] = {(r.metric, r.bound, r.against, r.of_class, r.of_slice) for r in breaches(result)}
     alarms = result.monitor.alarms if result.monitor else []
-    warnings |= {(alarm.metric, str(alarm.slice), alarm.of_class) for alarm in alarms}
+    places = [(str(alarm.slice), alarm.of_class) for alarm in alarms]
+    # In a general fall each slice alarms in its turn, which is news only if it comes to lead.
+    is_general = any(alarm.slice is None and alarm.of_class is None for alarm in alarms)
+    warnings.update(places[:1] if is_general else places)
     return result.verdict, bool(result.history and result.history.unchanged_since), warnings
 
 

@@ -11,7 +11,7 @@ from liftgate.statistics.monitoring.watched import WATCHED
 
 _FEWEST_PERIODS = 2
 _MOST_DOTS = 70
-_STEPS = [step * 10.0**power for power in range(-7, 0) for step in (1, 2, 2.5, 5)]
+_STEPS = [step * 10.0**power for power in range(-7, 0) for step in (1, 1.5, 2, 2.5, 5)]
 
 
 @dataclass(frozen=True)

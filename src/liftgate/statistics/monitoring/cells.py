@@ -43,6 +43,7 @@ class _Cells:
 
     def __init__(self, cell: Places, cells: int, is_positive: Mask, design: SamplingDesign) -> None:
         self.cell, self.cells, self.is_positive = cell, cells, is_positive
+        self.has_weights = design.row_weight is not None
         self.rows = np.flatnonzero(is_positive), np.flatnonzero(~is_positive)
         self.classes = [_class_cells(cell[own], cells, design.take(own)) for own in self.rows]
         # Kish's effective number of units. It is 0 for a class that a cell lacks.
@@ -58,19 +59,23 @@ class _Cells:
         is_new[1:] = (scores[1:] != scores[:-1]) | (self.cell[1:] != self.cell[:-1])
         tie = np.cumsum(is_new) - 1
         ties = [tie[own] for own in self.rows]
-        below = [self._share_below(side, ties[side], ties[1 - side], tie[-1] + 1) for side in (0, 1)]
+        first_ties = self.cell[is_new].searchsorted(np.arange(self.cells + 1))
+        below = [self._share_below(side, ties, first_ties) for side in (0, 1)]
         of_positives, of_negatives = self._mean(below[1], 0), self._mean(below[0], 1)
         has_both = (self.sizes[0] > 0) & (self.sizes[1] > 0)
         size = _inverse(_inverse(self.sizes[0]) + _inverse(self.sizes[1])) * has_both
         return Summary(of_positives.value, size, of_positives.variance + of_negatives.variance)
 
-    def _share_below(self, side: int, own_ties: Places, other_ties: Places, ties: int) -> Floats:
+    def _share_below(self, side: int, ties: list[Places], first_ties: Places) -> Floats:
         """For each row of the other class, the share of this one in its cell that scores lower, with a tie as half."""
-        at_tie = np.bincount(own_ties, self.classes[side].share, ties)
-        # Each earlier cell that has this class adds exactly 1 to the running sum.
-        is_present = self.sizes[side] > 0
-        earlier: Places = (np.cumsum(is_present) - is_present)[self.classes[1 - side].cell]
-        return np.asarray(np.cumsum(at_tie)[other_ties] - at_tie[other_ties] / 2 - earlier)
+        # Plain rows are counted, so that the running sum is exact. Weights are scaled to keep the cells alike in size.
+        at_tie = np.bincount(
+            ties[side], self.classes[side].share if self.has_weights else None, first_ties[-1]
+        )
+        passed = np.concatenate(([0], np.cumsum(at_tie)))
+        starts, totals = passed[first_ties[:-1]], np.diff(passed[first_ties])
+        tie, cell = ties[1 - side], self.classes[1 - side].cell
+        return np.asarray((passed[tie] - starts[cell] + at_tie[tie] / 2) * _inverse(totals)[cell])
 
     def _mean(self, values: Floats | Mask, side: int) -> Summary:
         own, size = self.classes[side], self.sizes[side]
