@@ -8,20 +8,20 @@ from pathlib import Path
 from timing import make_predictions, medians
 
 import liftgate
+from liftgate.history.figures import pieces_of_result
 from liftgate.history.model import ModelHistory
-from liftgate.history.store import read_run
+from liftgate.history.past import NewPeriods, read_past
 from liftgate.schemas.options import Settings
 from liftgate.tasks import outputs
 
 
 def finish(result, settings, keep=False):
     history = ModelHistory(settings)
-    if history.last_pass:
-        read_run(history.last_pass)
+    past = read_past(history)
     result = outputs.compare.fn(result, history)
     files = outputs.render.fn(result, settings)
     if keep:
-        outputs.record.fn(result, files, settings)
+        outputs.record.fn(result, files, settings, NewPeriods(pieces_of_result(result), past.unrecorded))
     return files
 
 
@@ -32,6 +32,7 @@ def main(folder):
         files = finish(result, later, keep=True)
     for _ in range(940):
         outputs.record.fn(result, files, later)
+    finish(result, later, keep=True)
     cases = {"No earlier run": first, "1,000 earlier runs": later}
     took = medians({name: partial(finish, result, settings) for name, settings in cases.items()})
     print("| History | Time to the card |\n|---|--:|")

@@ -1,4 +1,4 @@
-"""The one path from rows to a result: source → Dataset → analyses → gate → Result.
+"""The one path from rows to a result: source → Dataset → analyses → monitor → gate → Result.
 
 The command, Python, estimators, the flow and Dask differ only in how they load, and in how they run each step.
 """

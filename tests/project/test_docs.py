@@ -17,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from skops import io as skops
 
 from liftgate.analyses import ANALYSES
+from liftgate.cli.demo import payment_fraud
 from liftgate.config.loading import load_settings
 from liftgate.schemas.result import Report
 from liftgate.sources.header import USUAL_NAMES
@@ -131,6 +132,8 @@ def test_commands_print_what_the_manual_shows(cli, config, line, shown):
     write_csv({"label": labels * 1, "score": new, "final_decision": new > 0.5}, "acted.csv")
     said = np.where(new > 0.5, "LABEL_1", "LABEL_0")
     write_csv({"y_true": labels * 1, "label": said, "score": np.maximum(new, 1 - new)}, "sentiment.csv")
+    if "payments" in line:
+        write_csv(payment_fraud(), "payments.csv")
     write("label,score\n1,0.9\n0,\n0,high\n", "bad.csv")
     write(config, "liftgate.toml")
     outcome = cli(*shlex.split(line))
@@ -144,7 +147,9 @@ def test_the_manual_lists_every_task_of_an_analysis_and_every_block_of_the_card(
 
 
 def test_the_manual_lists_every_finding():
-    source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
+    source = "".join(
+        path.read_text("utf-8") for top in ("src", "flows") for path in (ROOT / top).rglob("*.py")
+    )
     codes = set(re.findall(r'\b(?:info|warning)\(\s*"([a-z_]+)"', source))
     table = text("results.md").partition("| About | `warning`")[2].partition("\n\n")[0]
     assert codes == set(re.findall(r"`(\w+)`", table)) - {"info"}

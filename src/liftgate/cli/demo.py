@@ -91,7 +91,7 @@ def _sensor_faults() -> pd.DataFrame:
     return pd.DataFrame({"label": is_fault[5000:].astype(int), **columns})
 
 
-def _payment_fraud() -> pd.DataFrame:
+def payment_fraud() -> pd.DataFrame:
     rng, training, day = np.random.default_rng(0), 20_000, np.repeat(np.arange(60), 2000)
     is_fraud = rng.random(training + len(day)) < 0.05
     signals = rng.normal(size=(len(is_fraud), 3)) + np.outer(is_fraud, [2.0, 0.5, 0.4])
@@ -112,7 +112,7 @@ def write_cases(out: Path) -> list[Path]:
         "engine-health": (_ENGINE_HEALTH, _engine_health()),
         "tumour-screen": (_TUMOUR_SCREEN, _tumour_screen()),
         "sensor-faults": (_SENSOR_FAULTS, _sensor_faults()),
-        "payment-fraud": (_PAYMENT_FRAUD, _payment_fraud()),
+        "payment-fraud": (_PAYMENT_FRAUD, payment_fraud()),
     }
     for name, (config, predictions) in cases.items():
         source, path = out / name / "predictions.csv", out / name / "liftgate.toml"
