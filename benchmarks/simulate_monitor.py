@@ -24,11 +24,11 @@ from environments import QUIET, python_of
 from streams import CUTOFF, REFERENCE, YEAR, Stream, sample_of
 from timing import missed, print_header, print_row
 
-from liftgate.analyses.monitor.alarms import episodes_of
+from liftgate.analyses.monitor.search import search
 from liftgate.analyses.monitor.timeline import Timeline
 from liftgate.history.periods import Series, Span
 from liftgate.statistics.monitoring.cells import summarise_cells
-from liftgate.statistics.monitoring.sequential import Reference
+from liftgate.statistics.monitoring.packed import Reference
 from liftgate.statistics.monitoring.watched import FALSE_FLAGS, FOUND, RANKING, Summary
 
 FIGURES = (RANKING, FOUND, FALSE_FLAGS)
@@ -89,7 +89,7 @@ def timeline_of(columns, days, slices, figures=FIGURES):
 
 def raised(timeline):
     return sorted(
-        ((one.raised, timeline.series[one.series]) for one in episodes_of(timeline, Reference())),
+        ((one.raised, timeline.series[one.series]) for one in search(timeline, Reference()).episodes),
         key=lambda alarm: alarm[0],
     )
 

@@ -25,6 +25,7 @@ from liftgate.tasks.pipeline import task_runner
 from liftgate.text import count, joined
 
 MOST_DATES = 10_000
+_MOST_RECOVERIES = 3
 _DAY = timedelta(1)
 
 
@@ -73,12 +74,13 @@ def backfill(settings: Settings, dates: list[datetime], say: Callable[[Result], 
 def _backfill(settings: Settings, dates: list[datetime], say: Callable[[Result], None]) -> Backfilled:
     step, verdicts = task_runner(settings, is_scheduled=False), Counter[str]()
     failures: list[tuple[datetime, LiftgateError]] = []
-    latest, run = None, None
+    latest, run, recoveries = None, None, list[Finding]()
     for date in dates:
         dated = settings.model_copy(update={"date": date})
         try:
             result, run = step("date", _judge_and_keep, dated)
             latest = result
+            recoveries += [finding for finding in result.findings if finding.code == "recovered"]
             verdicts[result.verdict] += 1
         except LiftgateError as error:
             failures.append((date, error))
@@ -86,7 +88,8 @@ def _backfill(settings: Settings, dates: list[datetime], say: Callable[[Result],
         say(result)
     if latest is None:
         raise failures[0][1]
-    latest = latest.with_findings(_on_dates(dates, verdicts, failures))
+    earlier = [finding for finding in recoveries[-_MOST_RECOVERIES:] if finding not in latest.findings]
+    latest = latest.with_findings([*earlier, *_on_dates(dates, verdicts, failures)])
     outputs.render(latest, settings)
     outputs.publish(latest)
     try:
@@ -127,6 +130,5 @@ def _for_one_message(
     settings: Settings, latest: Result, verdicts: Counter[str], failures: list[Any]
 ) -> Settings:
     """The message stands for every date, so it is due if anything went wrong on any of them."""
-    had_alarm = latest.monitor and (latest.monitor.alarms or latest.monitor.recovered)
-    is_news = had_alarm or failures or verdicts.keys() != {"pass"}
+    is_news = latest.alarm_findings or latest.recoveries or failures or verdicts.keys() != {"pass"}
     return settings.model_copy(update={"notify_on": "always"}) if is_news else settings

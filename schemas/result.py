@@ -226,9 +226,12 @@ class Alarm(Subject):
     raised: str
     before: float
     after: float
+    """The worst level at which it has stayed."""
+    latest: float
+    """Its last level before any recovery. That is `after`, unless it has clearly improved."""
     low: float
     high: float
-    """The interval of `after`."""
+    """The interval of `latest`."""
     explains: float | None = None
     """For a slice, about how much of the same figure's fall on all the rows is its own."""
     recovered: str | None = None
@@ -267,9 +270,9 @@ class Monitor(Record):
     reference: MonitorReference
     periods: int
     until: datetime | None = None
-    """The end of the latest period, by the clock of the run's time zone."""
-    shown: list[str] = []
-    tracks: list[Track] = []
+    """The end of the latest period that this run judged, by the clock of the run's time zone."""
+    shown: list[str] = Field([], repr=False)
+    tracks: list[Track] = Field([], repr=False)
 
 
 class Origin(Record):
@@ -364,9 +367,13 @@ class Report(Record):
         return [finding for finding in self.findings if finding.level == "alarm"]
 
     @property
+    def recoveries(self) -> list[str]:
+        return [finding.text for finding in self.findings if finding.code == "recovered"]
+
+    @property
     def remarks(self) -> list[str]:
-        """The notes other than alarms, which reports put first and apart."""
-        return self.notes[len(self.alarm_findings) :]
+        """The notes other than alarms and recoveries, which reports put first and apart."""
+        return [note for note in self.notes[len(self.alarm_findings) :] if note not in self.recoveries]
 
     @property
     def default_rules(self) -> list[Rule]:

@@ -7,6 +7,7 @@ from liftgate.analyses.monitor.watch import watched_slicings
 from liftgate.dataset.loading.loaded import Loaded
 from liftgate.errors import InputError, located
 from liftgate.pipeline import run_pipeline
+from liftgate.schemas.integrations import SavedModel
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import Report
 
@@ -17,6 +18,8 @@ _OF_THE_RUN_ALONE = {
     *("time", "time_format", "every", "max_age", "window", "query", "param", "sheet"),
     *("labels", "labels_query", "id", "by_position", "allow_extra_labels"),
     *("champion", "champion_score", "champion_prediction", "champion_margin"),
+    # Scored again by the model that is being judged, they would fall with it.
+    *SavedModel.by_topic()[SavedModel.topic],
 }
 
 

@@ -210,7 +210,7 @@ class Result(Report):
         return self.verdict == "pass"
 
     def __repr__(self) -> str:
-        return f"<liftgate.Result {self.name!r}: {self.verdict}>"
+        return f"<liftgate.Result {self.name!r}: {self.verdict}{', in alarm' if self.alarm_findings else ''}>"
 
     def _repr_html_(self) -> str:
         return render("notebook.html.j2", self, as_keywords=as_keywords)
@@ -227,15 +227,8 @@ class Result(Report):
             lines.append(f"  {more}")
         if self.rows and self.decisions:
             lines.append(f"  note: Judged on {count(self.rows, 'row')}. {self.decisions.reason}")
-        return "\n".join(
-            [
-                *lines,
-                *(
-                    f"  note: {as_keywords(note)}"
-                    for note in [*about_monitor(self), *self.remarks, *about_source(self)]
-                ),
-            ]
-        )
+        notes = [*self.recoveries, *about_monitor(self), *self.remarks, *about_source(self)]
+        return "\n".join([*lines, *(f"  note: {as_keywords(note)}" for note in notes)])
 
 
 class GateError(LiftgateError):

@@ -198,8 +198,12 @@ def test_dates_choose_the_reference():
     assert watch(table).monitor.status == "dropped"
     monitor = watch(table, reference=f"{day(32)}..{day(41)}").monitor
     assert (monitor.status, monitor.reference.periods, monitor.reference.last) == ("steady", 10, day(41))
-    empty = watch(table, reference="2025-01-01..2025-01-31", max_drop=0.9)
-    assert (empty.verdict, "no_reference" in {one.code for one in empty.findings}) == ("inconclusive", True)
+    for year in (2025, 2027):
+        empty = watch(table, reference=f"{year}-01-01..{year}-01-31", max_drop=0.9)
+        assert (empty.verdict, "no_reference" in {one.code for one in empty.findings}) == (
+            "inconclusive",
+            True,
+        )
 
 
 @pytest.mark.parametrize(
@@ -243,3 +247,56 @@ def test_a_slices_value_stays_text_in_the_alarm(broken):
     assert "<b>$x$" not in result.to_html()
     assert "&lt;b&gt;$x$" in result.to_html()
     assert "\n" not in subject(result)
+
+
+def test_a_long_mild_fall_does_not_hide_a_collapse_from_max_drop():
+    table = replace(SMALL, later_area=0.82).table(200)
+    assert watch(table, max_drop=0.3, cutoff=None).verdict == "pass"
+    late = during(table, 196)
+    table.loc[late, "score"] = replace(SMALL, area=0.7).table(200)["score"][late]
+    result = watch(table, max_drop=0.3, cutoff=None)
+    assert (result.verdict, result.monitor.alarms[0].after) == ("fail", pytest.approx(0.7, abs=0.03))
+
+
+def test_an_alarm_that_improves_says_so_and_stops_blocking():
+    table = replace(SMALL, later_area=0.82).table(50)
+    result = watch(with_noise(table, during(table, 30, 33)), max_drop=0.5, cutoff=None)
+    [alarm] = result.monitor.alarms
+    assert (alarm.after, alarm.latest) == pytest.approx((0.5, 0.82), abs=0.03)
+    assert (result.verdict, "has since improved" in result.findings[0].text) == ("pass", True)
+
+
+def test_a_fall_in_the_first_periods_is_found_once_watching_starts():
+    table = SMALL.table(12)
+    result = watch(with_noise(table, during(table, 3)), max_drop=0.2)
+    assert {(alarm.since, alarm.raised) for alarm in result.monitor.alarms} == {(day(3), day(5))}
+    assert (result.monitor.reference.last, result.verdict) == (day(2), "fail")
+
+
+def test_max_drop_holds_a_short_file_to_its_own_first_half():
+    table = replace(SMALL, rows=5000).table(4)
+    late = during(table, 2)
+    table.loc[late, "score"] = replace(SMALL, rows=5000, area=0.72).table(4)["score"][late]
+    result = watch(table, max_drop=0.2)
+    assert (result.monitor.status, result.verdict) == ("learning", "fail")
+
+
+def test_a_general_fall_names_its_slices_in_one_line():
+    table = replace(SMALL, slices=3).table(36)
+    findings = watch(with_noise(table, during(table, 32)), slice="slice").alarm_findings
+    assert ["over all the rows" in one.text for one in findings] == [True, False]
+    assert all(f"slice = {value}" in findings[1].text for value in range(3))
+
+
+def test_approved_predictions_serve_whatever_their_own_verdict_and_columns():
+    good, worse = (replace(SMALL, rows=20_000, area=area).table(1).drop(columns="at") for area in (0.9, 0.75))
+    failed = liftgate.evaluate(good, cutoff=CUTOFF, min_lr=99)
+    result = liftgate.evaluate(worse, cutoff=CUTOFF, reference=failed, max_drop=0.2)
+    assert (failed.verdict, result.verdict, result.monitor.status) == ("fail", "fail", "dropped")
+    flags = liftgate.evaluate(good["label"], y_pred=good["score"] >= CUTOFF)
+    many = liftgate.evaluate(list("abc") * 99, y_pred=list("abc") * 99)
+    one_class = liftgate.evaluate(good[~good["label"]])
+    verdicts = [
+        liftgate.evaluate(worse, reference=one, max_drop=0.2).verdict for one in (flags, many, one_class)
+    ]
+    assert verdicts == ["fail", "inconclusive", "inconclusive"]

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from samples import assert_same, stored, write
+from samples import assert_same, faults, stored, write, write_csv
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from skops import io as skops
 from streams import Stream
 from test_periods import by_day, day, days_of
 
@@ -50,8 +52,17 @@ def test_a_recovery_is_a_change(cli, mailbox):
     cli("backfill", "--from", day(1), "--to", day(15))
     for end in range(16, 21):
         cli("run", "--date", day(end), "--notify-on", "change")
-    assert subjects(mailbox)[-1] == "PASS: Fraud"
+    assert subjects(mailbox)[-1] == "PASS: Fraud (recovered)"
     assert "has recovered" in mailbox.messages[-1].get_body(("plain",)).get_content()
+
+
+def test_an_alarm_that_deepens_is_a_change(cli, mailbox):
+    cli("backfill", "--from", day(1), "--to", day(13))
+    cli("run", "--date", day(14), "--notify-on", "change")
+    worst = replace(STREAM, area=0.62).table(15, seed=2)
+    by_day(days_of(worst, 14, 15))
+    cli("run", "--date", day(15), "--notify-on", "change", "--min-lr", "1", "--min-lift", "1")
+    assert [subject[:13] for subject in subjects(mailbox)] == ["ALARM: Fraud:"] * 2
 
 
 def test_a_backfill_sends_one_mail_and_gives_the_alarms_of_one_long_file(cli, mailbox):
@@ -63,6 +74,7 @@ def test_a_backfill_sends_one_mail_and_gives_the_alarms_of_one_long_file(cli, ma
     )
     assert f"{day(11)}  pass  ALARM: " in outcome.out
     assert "20 dates, from 2026-01-02 to 2026-01-21: 20 pass" in outcome.out
+    assert "(recovered)" in subjects(mailbox)[0]
     cli("check", "all.parquet", "--out", "whole")
     assert {alarm["since"] for alarm in stored()["monitor"]["recovered"]} == {day(10)}
     assert_same(stored()["monitor"], stored("whole")["monitor"])
@@ -138,3 +150,24 @@ def test_the_reference_may_be_approved_predictions_or_their_result(cli, mailbox)
     assert cli(*held, "approval/result.json").code == 1
     assert "--reference: nowhere.csv" in cli(*held, "nowhere.csv").err
     assert "would replace" in cli(*held, "other/result.json").err
+
+
+def test_a_row_from_the_future_does_not_put_off_an_acceptance(cli):
+    table = replace(STREAM, later_area=0.8).table(34)
+    table.iloc[0, 0] = np.datetime64("2029-01-01")
+    table.to_parquet("long.parquet")
+    cli("run", "long.parquet", "--time", "at", "--every", "day")
+    assert f"from {day(34)}." in cli("accept").out
+
+
+def test_the_reference_is_not_scored_again_by_the_model_under_test(cli):
+    features, labels = faults(3000)
+    good, worse = (QuadraticDiscriminantAnalysis().fit(features + blur, labels) for blur in (0, [0, 4, 4]))
+    rows = features.assign(label=labels)
+    rows.assign(score=good.predict_proba(features)[:, 1], prediction=good.predict(features)).to_csv(
+        "approved.csv"
+    )
+    skops.dump(worse, "model.skops")
+    options = ["--model", "model.skops", "--reference", "approved.csv", "--max-drop", "0.2"]
+    rules = cli("check", write_csv(rows), *options).result["rules"]
+    assert "fail" in [rule["status"] for rule in rules if rule["against"] == "reference"]

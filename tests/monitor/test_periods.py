@@ -8,7 +8,7 @@ import subprocess
 import sys
 from contextlib import closing
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -110,11 +110,58 @@ def test_weeks_are_whole_however_the_runs_cut_them(window):
     assert (sum(stored_rows()), monitor.shown) == (14 * 300, [day(4), day(11)])
 
 
-def test_a_longer_period_and_a_shorter_one_replace_each_other():
-    table = days_of(SMALL.table(18), 4, 18)
-    for every, periods in (("day", 14), ("week", 2), ("day", 14)):
-        assert keep(table, time="at", every=every).monitor.periods == periods
-        assert sum(stored_rows()) == len(table)
+def test_a_look_at_other_periods_or_without_a_slice_costs_the_history_nothing():
+    table = replace(SMALL, breaks_slice=True).table(39)
+    first = keep(table, slice="slice", **BY_DAY).monitor
+    assert keep(table, time="at", every="month").monitor.periods == 2
+    keep(table, time="at")
+    keep(table, **BY_DAY)
+    assert keep(days_of(table, 38, 39), slice="slice", **BY_DAY).monitor == first
+
+
+def test_late_rows_do_not_take_the_place_of_their_day_and_are_counted_aloud():
+    table = SMALL.table(2)
+    keep(days_of(table, 0, 1).iloc[45:], **BY_DAY)
+    result = keep(pd.concat([table.iloc[:45], days_of(table, 1, 2)]), **BY_DAY)
+    assert stored_rows() == [255, 300]
+    assert "leaves out 45 rows" in next(
+        one.text for one in result.findings if one.code == "period_not_counted"
+    )
+
+
+def test_a_row_with_a_wrong_date_does_not_stretch_its_run_over_the_others():
+    table = SMALL.table(4)
+    for number in range(4):
+        rows = days_of(table, number, number + 1).copy()
+        rows.iloc[0, 0] -= pd.Timedelta(days=number * 9)
+        keep(rows, time="at")
+    assert stored_rows() == [300] * 4
+
+
+def test_half_days_add_up_to_their_week():
+    table = days_of(SMALL.table(7), 4, 7)
+    table = table.assign(at=table["at"] + pd.to_timedelta(np.arange(len(table)) % 24, "h"))
+    for _, rows in table.groupby(table["at"].dt.floor("12h")):
+        monitor = keep(rows, time="at", every="week").monitor
+    assert (monitor.periods, sum(stored_rows())) == (1, len(table))
+
+
+@pytest.mark.parametrize("first", ["2026-11-01 03:00Z", "2026-03-08 04:00Z"])
+@pytest.mark.parametrize("options", [{}, {"time": "at", "every": "hour"}, {"time": "at", "every": "day"}])
+def test_no_hour_is_lost_when_the_clocks_change(first, options):
+    zone = "America/New_York"
+    for seed, start in enumerate(pd.date_range(first, periods=6, freq="h")):
+        rows = SMALL.table(1, seed).assign(at=start + pd.Timedelta("20min"))
+        rows.to_parquet(f"{start.tz_convert(zone):%H}.parquet")
+        keep("{start:%H}.parquet", window="1h", timezone=zone, date=start + pd.Timedelta("65min"), **options)
+    assert stored_rows() == [300] * 6
+
+
+def test_a_perfect_model_is_not_taken_for_a_stalled_feed():
+    labels = np.arange(200) % 2
+    for number in range(3):
+        keep(pd.DataFrame({"label": labels, "score": labels * 9 + np.arange(200) / 999}), date=day(number))
+    assert len(stored_rows()) == 3
 
 
 def test_with_no_times_overlapping_windows_and_a_stalled_feed_count_once():
@@ -124,6 +171,12 @@ def test_with_no_times_overlapping_windows_and_a_stalled_feed_count_once():
     assert stored_rows() == [900, 900]
     assert ["period_not_counted" in {one.code for one in r.findings} for r in results] == [0, 1, 1, 0, 1]
     assert [keep(table, date=day(end), out="stalled").monitor.periods for end in (1, 2, 3)] == [1, 1, 1]
+
+
+def test_a_file_that_only_grows_is_told_to_name_its_periods():
+    table = SMALL.table(3)
+    results = [keep(days_of(table, 0, end), time="at") for end in (1, 2, 2)]
+    assert ["period_not_counted" in {one.code for one in r.findings} for r in results] == [0, 1, 0]
 
 
 def test_a_run_of_a_past_date_knows_nothing_of_later_periods():
@@ -150,16 +203,21 @@ def test_a_slice_is_one_series_however_each_run_spells_it():
     assert monitor.alarms[0].slice == {"slice": "web"}
 
 
-def test_a_slow_slide_is_blocked_though_no_step_of_it_is_large():
-    rng, labels = np.random.default_rng(0), np.arange(20_000) < 5000
+@pytest.mark.parametrize("how", ["dated", "on one day", "the same periods", "an assumed cutoff"])
+def test_a_slow_slide_is_blocked_though_no_step_of_it_is_large(how):
+    rng, labels = np.random.default_rng(0), np.arange(20_000) % 4 == 0
     verdicts = []
     for step in range(10):
         flags = rng.random(len(labels)) < np.where(labels, 0.8, 0.033 * 1.1**step)
-        result = keep(
-            pd.DataFrame({"label": labels, "prediction": flags}), cutoff=None, date=day(step), max_drop=0.2
-        )
-        verdicts.append(result.verdict)
-    assert verdicts[:3] == ["pass"] * 3
+        rows = pd.DataFrame({"label": labels, "prediction": flags})
+        options = {"dated": {"date": day(step)}, "on one day": {}}.get(how, BY_DAY)
+        if options == BY_DAY:
+            days = np.arange(len(rows)) // 5000 if how == "the same periods" else np.full(len(rows), step)
+            rows["at"] = np.datetime64(day(0)) + days
+        if how == "an assumed cutoff":
+            rows["score"] = (rows.pop("prediction") + rng.random(len(rows)) / 2 + labels / 2.01) / 2
+        verdicts.append(keep(rows, cutoff=None, max_drop=0.2, **options).verdict)
+    assert verdicts[:2] == ["pass"] * 2
     assert verdicts[-2:] == ["fail"] * 2
 
 
@@ -214,7 +272,7 @@ def test_a_history_that_cannot_be_read_blocks_max_drop_and_can_be_rebuilt(is_new
 def piece_of(number):
     start = datetime(2000, 1, 1) + timedelta(number)
     span, series = Span(start, start + timedelta(1)), tuple(Series("recall", "a", str(i)) for i in range(300))
-    return Piece(span, span, number, series, np.full((3, 300), number, float))
+    return Piece("day", span, span.in_utc(UTC), number, series, np.full((3, 300), number, float))
 
 
 def add_from(first):

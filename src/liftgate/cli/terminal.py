@@ -102,7 +102,8 @@ def show_result(report: Report, out: Path) -> None:
     elif report.rows and report.positives is not None:
         size = f"({count(report.rows, 'row')}, {percent(report.positives / report.rows)} positive)"
     click.echo(f"{badge}  {click.style(printable(report.name), bold=True)}  {size}")
-    _paragraph(report.summary)
+    for sentence in (*report.recoveries, report.summary):
+        _paragraph(sentence)
     click.echo()
     rules, more = shown_rules(report)
     width = max(len(word) for word in ("note", *map(status_word, rules))) + 2

@@ -14,11 +14,8 @@ def period_of_rows(times: Partitions[ColumnChunks] | None, window: Period | None
     if window is None or times is None:
         return window
     first, last = first_and_last(times)
-    return window if window[0] <= first and last < window[1] else days_of(times)
-
-
-def days_of(times: Partitions[ColumnChunks]) -> Period:
-    first, last = first_and_last(times)
+    if window[0] <= first and last < window[1]:
+        return window
     return _start_of_day(first), _start_of_day(last + timedelta(1))
 
 

@@ -22,6 +22,8 @@ from liftgate.text import joined, printable
 
 # Left in a run's folder until all have been told, so that the next run makes up for a change that nobody heard of.
 _UNSENT = "unsent"
+# An alarm whose fall grows this many times over is news again.
+_DEEPENED = 1.5
 _notices = logging.getLogger("liftgate.notices")
 
 
@@ -60,7 +62,16 @@ def _is_due(result: Report, settings: Settings, run: Path | None) -> bool:
         return _news(result) != ("pass", False, set())
     before = [one for one in ModelHistory(settings).earlier_runs if one.folder != run][:1]
     last = read_run(before[0]) if before else None
-    return last is None or (before[0].folder / _UNSENT).exists() or _news(last) != _news(result)
+    if last is None or (before[0].folder / _UNSENT).exists():
+        return True
+    then, now = _leading_falls(last), _leading_falls(result)
+    has_deepened = any(now[subject] > _DEEPENED * then[subject] for subject in now.keys() & then.keys())
+    return _news(last) != _news(result) or has_deepened
+
+
+def _leading_falls(result: Report) -> dict[object, float]:
+    alarms = result.monitor.alarms[:3] if result.monitor else []
+    return {(one.metric, str(one.slice), one.of_class): abs(one.before - one.after) for one in alarms}
 
 
 def _news(result: Report) -> tuple[str, bool, set[object]]:

@@ -8,7 +8,7 @@ import numpy as np
 from liftgate.analyses.monitor.watch import Watch
 from liftgate.gate.scopes import placed
 from liftgate.history.past import Past
-from liftgate.reporting.alarms import move_of, place_of
+from liftgate.reporting.alarms import place_of, value_text
 from liftgate.schemas.findings import info
 from liftgate.schemas.result import Alarm, Estimate, Finding, Report, Rule, Status
 from liftgate.statistics.metrics.of_counts import LR_PLUS, SPECIFICITY
@@ -30,11 +30,16 @@ _OUTCOMES = {
 def drop_rules(
     now: Performance, max_drop: float, past: Past, watch: Watch
 ) -> tuple[list[Rule], list[Finding]]:
-    rules = [*_since_reference(watch, max_drop), *_of_alarms(watch.alarms, max_drop)]
+    alarmed = list(_of_alarms(watch.alarms, max_drop))
+    # An alarm sees the latest level, which a run of many periods may average away.
+    failed = {(rule.metric, rule.of_class, rule.of_slice) for rule in alarmed}
+    compared = _since_reference(now, max_drop, past, watch)
+    rules = [*alarmed, *(rule for rule in compared if (rule.metric, rule.of_class, None) not in failed)]
     if watch.fault:
         rules.append(_unmeasured(watch.fault, "reference"))
-    if past.last_pass:
-        return [*_since_last_pass(past.last_pass, now, max_drop), *rules], []
+    if past.last_pass is not None:
+        when = f"at the last pass on {moment(past.last_pass.provenance.judged_at)}"
+        return [*_since_run(past.last_pass, now, max_drop, "last_pass", when), *rules], []
     if past.has_passed:
         reason = "The last pass cannot be opened, so no drop can be measured. Upgrade liftgate, or remove that run."
         return [_unmeasured(reason, "last_pass"), *rules], []
@@ -50,24 +55,40 @@ def _unmeasured(reason: str, against: str) -> Rule:
     )
 
 
-def _since_reference(watch: Watch, max_drop: float) -> Iterator[Rule]:
-    for metric, label, before, now in watch.comparisons:
-        if rule := _drop_rule(metric, before, now, max_drop, "reference", "in the reference"):
+def _since_reference(now: Performance, max_drop: float, past: Past, watch: Watch) -> Iterator[Rule]:
+    if past.approved is not None:
+        rules = list(_since_run(past.approved, now, max_drop, "reference", "for the approved predictions"))
+        reason = "Neither LR+ nor ROC-AUC has a value both now and in the reference."
+        yield from rules or [_unmeasured(reason, "reference")]
+        return
+    for metric, label, before, after in watch.comparisons:
+        if rule := _drop_rule(metric, before, after, max_drop, "reference", "in the reference"):
             yield placed(rule, label)
+    if past.first_pass is not None:
+        # Runs that judge the same periods again carry the reference down with them, and periods may lack a metric.
+        held = {(one.metric.name, one.of_class) for one in watch.comparisons if watch.is_pinned}
+        when = f"at the first pass on {moment(past.first_pass.provenance.judged_at)}"
+        rules = list(_since_run(past.first_pass, now, max_drop, "reference", when))
+        yield from (rule for rule in rules if (rule.metric, rule.of_class) not in held)
 
 
 def _of_alarms(alarms: Sequence[Alarm], max_drop: float) -> Iterator[Rule]:
     """An alarm has shown that its fall is real, over more periods than one run has, and in any slice."""
     for alarm in alarms:
         figure = WATCHED[alarm.metric]
-        if figure.share_lost(alarm.before, alarm.after) <= max_drop:
+        if figure.share_lost(alarm.before, alarm.latest) <= max_drop:
             continue
-        name, estimate = alarm.metric, Estimate(value=alarm.after, low=alarm.low, high=alarm.high)
+        name, estimate = alarm.metric, Estimate(value=alarm.latest, low=alarm.low, high=alarm.high)
         threshold = figure.no_skill + (alarm.before - figure.no_skill) * (1 - max_drop)
         if figure == FALSE_FLAGS:
             name, threshold = SPECIFICITY.name, 1 - alarm.before / (1 - max_drop)
-            estimate = Estimate(value=1 - alarm.after, low=1 - alarm.high, high=1 - alarm.low)
-        reason = f"{figure.label} {move_of(alarm)}, a drop of more than {rough_percent(max_drop)} from the reference."
+            estimate = Estimate(value=1 - alarm.latest, low=1 - alarm.high, high=1 - alarm.low)
+        values = (value_text(alarm.metric, value) for value in (alarm.latest, alarm.before))
+        cost = "takes more than {} off LR+" if figure == FALSE_FLAGS else "is a drop of more than {}"
+        reason = (
+            f"{figure.label} is now {', against '.join(values)} in the reference. That "
+            f"{cost.format(_allowed(max_drop, figure.no_skill > 0))}."
+        )
         rule = Rule(
             kind="drop",
             metric=name,
@@ -80,20 +101,19 @@ def _of_alarms(alarms: Sequence[Alarm], max_drop: float) -> Iterator[Rule]:
         yield placed(rule, alarm.of_class, place_of(alarm) if alarm.slice else None)
 
 
-def _since_last_pass(then: Report, now: Performance, max_drop: float) -> Iterator[Rule]:
+def _since_run(then: Report, now: Performance, max_drop: float, against: str, when: str) -> Iterator[Rule]:
     """With many classes each is watched by itself, since one infinite LR+ would hide any drop in the average."""
     before = {label: group.metrics for label, group in then.classes.items()} or {"": then.metrics}
     after = now.classes if now.is_multiclass else {"": now.model}
-    when = f"at the last pass on {moment(then.provenance.judged_at)}"
     for label, metrics in before.items():
         if label not in after:
             lead = f"Class {quoted(label)}: " if label else ""
-            remedy = "If that is meant, run `liftgate accept`."
-            yield _unmeasured(f"{lead}What the last pass judged is not judged now. {remedy}", "last_pass")
+            remedy = "If that is meant, run `liftgate accept`, or change any --reference."
+            yield _unmeasured(f"{lead}What was judged {when} is not judged now. {remedy}", against)
             continue
         for metric in _WATCHED:
             rule = _drop_rule(
-                metric, metrics[metric.name], after[label].estimate(metric), max_drop, "last_pass", when
+                metric, metrics[metric.name], after[label].estimate(metric), max_drop, against, when
             )
             if rule:
                 yield placed(rule, label)
@@ -118,7 +138,7 @@ def _drop_rule(
         with np.errstate(divide="ignore"):
             value, high, low, before, floor = np.log(figures) if metric.is_ratio else figures
         status = "fail" if value + math.hypot(high - value, before - low) < floor else "inconclusive"
-    allowed = rough_percent(max_drop) + ("" if metric.is_ratio else " of its lead over guessing")
+    allowed = _allowed(max_drop, is_of_lead=not metric.is_ratio)
     compared = f"{metric.label} {number(now.value)}, against {number(then.value)} {when}"
     return Rule(
         kind="drop",
@@ -129,3 +149,7 @@ def _drop_rule(
         reason=f"{compared}, {_OUTCOMES[status].format(allowed)}",
         estimate=now,
     )
+
+
+def _allowed(max_drop: float, is_of_lead: bool) -> str:
+    return rough_percent(max_drop) + (" of its lead over guessing" if is_of_lead else "")

@@ -7,6 +7,7 @@ from liftgate.errors import InputError, RunError
 from liftgate.history.ledger import add_acceptance
 from liftgate.history.model import ModelHistory
 from liftgate.history.past import read_past
+from liftgate.history.periods import latest_end
 from liftgate.history.store import looks_named
 from liftgate.history.stored import read_result
 from liftgate.schemas.options import Settings
@@ -25,14 +26,14 @@ def accept(settings: Settings, since: datetime | None) -> datetime:
     past = read_past(history)
     if past.fault:
         raise RunError(past.fault)
-    ends = [piece.period.end for piece in past.pieces[-1:]]
+    ends = list(filter(None, [latest_end(past.pieces)]))
     # `check` keeps no periods, so only its result says how far it got.
     if latest and latest.monitor and latest.monitor.until and settings.name in (None, latest.name):
         ends.append(latest.monitor.until)
     if not ends:
         raise InputError(
             f"There is nothing to accept: no period of this model has been judged in {printable(str(settings.out))}. "
-            "Check --out and --name."
+            "Give the --config, or the --out and --name, of the run that alarmed."
         )
     if since and since > max(ends):
         raise InputError(

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 
-from liftgate.history.periods import Piece, Series, Span
+from liftgate.history.periods import WHOLE_RUN, Piece, Series, Span
 from liftgate.schemas.result import Group, Report
 from liftgate.schemas.roles import base_of
 from liftgate.statistics.monitoring.watched import CORRECT, FALSE_FLAGS, FOUND, RANKING, Watched
@@ -33,17 +33,18 @@ def has_steady_flags(report: Report) -> bool:
 def pieces_of_result(report: Report) -> list[Piece]:
     """A piece for each of its windows, or one for the run."""
     if report.windows is None:
-        return [piece_of_run(report, span_of_run(report, report.provenance.period))]
-    pieces, windows = [], report.slices[report.windows]
-    for place, (name, group) in enumerate(windows.items()):
-        period = _span_of_window(name)
-        # Nothing says how much of the first and last windows the run saw, so they yield to fuller ones.
-        is_edge = place in (0, len(windows) - 1)
-        pieces.append(_piece(period, group.rows, [*_cells(report, group)], is_stray=is_edge))
+        return [piece_of_run(report, report.provenance.period)]
+    pieces = []
+    for name, group in report.slices[report.windows].items():
+        every, period = _period_of_window(name)
+        pieces.append(
+            _piece(every, period, period.in_utc(zone_of(report)), group.rows, [*_cells(report, group)])
+        )
     return pieces
 
 
-def piece_of_run(report: Report, period: Span) -> Piece:
+def piece_of_run(report: Report, window: tuple[datetime, datetime] | None) -> Piece:
+    """Its period is the window, or else the day that the run judged."""
     overall = Group(
         rows=report.rows or 0, positives=report.positives, confusion=report.confusion, metrics=report.metrics
     )
@@ -54,34 +55,38 @@ def piece_of_run(report: Report, period: Span) -> Piece:
         for value, group in report.slices[column].items():
             cells += _cells(report, group, column, value)
     cells.sort(key=lambda cell: (not cell[0].is_overall, cell[0].column or ""))
-    return _piece(period, overall.rows, cells, is_whole_run=True)
+    return _piece(WHOLE_RUN, *_spans_of_run(report, window), overall.rows, cells)
 
 
-def span_of_run(report: Report, window: tuple[datetime, datetime] | None) -> Span:
-    """The window, or else the day that the run judged."""
+def _spans_of_run(report: Report, window: tuple[datetime, datetime] | None) -> tuple[Span, Span]:
+    """By the clock, and in UTC."""
     zone = zone_of(report)
-    if window:
-        return Span(*(end.astimezone(zone).replace(tzinfo=None) for end in window))
-    day = datetime.combine(report.provenance.judged_at.astimezone(zone), time())
-    return Span(day, day + timedelta(1))
+    day = datetime.combine(report.provenance.judged_at.astimezone(zone), time(), zone)
+    seen = Span(*(window or (day, day + timedelta(1)))).in_utc()
+    start, end = (end.astimezone(zone).replace(tzinfo=None) for end in seen)
+    # When the clocks go back, an hour's window ends at the time at which it started.
+    is_days = start.time() == end.time() == time() and start < end
+    return Span(start, end if is_days else start + (seen.end - seen.start)), seen
 
 
 def zone_of(report: Report) -> ZoneInfo:
     return ZoneInfo(report.provenance.options.get("timezone", "UTC"))
 
 
-def _piece(period: Span, rows: int, cells: list[_Cell], **kind: bool) -> Piece:
+def _piece(every: str, period: Span, seen: Span, rows: int, cells: list[_Cell]) -> Piece:
     series, figures = zip(*cells, strict=True)
-    return Piece(period, period, rows, series, np.array(figures).T, **kind)
+    return Piece(every, period, seen, rows, series, np.array(figures).T)
 
 
-def _span_of_window(name: str) -> Span:
+def _period_of_window(name: str) -> tuple[str, Span]:
+    """From a name such as 2027-W05."""
     year, _, rest = name.partition("-")
     if rest.startswith("W"):
         start = datetime.combine(date.fromisocalendar(int(year), int(rest[1:]), 1), time())
-        return Span(start, start + timedelta(weeks=1))
-    period = pd.Period(name, "h" if ":" in name else None)
-    return Span(period.start_time.to_pydatetime(), (period + 1).start_time.to_pydatetime())
+        return "week", Span(start, start + timedelta(weeks=1))
+    every = "quarter" if "Q" in name else {4: "year", 7: "month", 10: "day"}.get(len(name), "hour")
+    period = pd.Period(name, "h" if every == "hour" else None)
+    return every, Span(period.start_time.to_pydatetime(), (period + 1).start_time.to_pydatetime())
 
 
 def _cells(

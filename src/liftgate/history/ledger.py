@@ -23,8 +23,8 @@ _FORMAT = 1
 _SECONDS_TO_WAIT = 120
 _TABLES = (
     "layouts (id INTEGER PRIMARY KEY, series TEXT UNIQUE)",
-    "pieces (seen_start TEXT PRIMARY KEY, seen_end TEXT, period_start TEXT, period_end TEXT,"
-    " row_count INTEGER, layout INTEGER, figures BLOB)",
+    "pieces (every TEXT, period_start TEXT, period_end TEXT, seen_start TEXT, seen_end TEXT,"
+    " row_count INTEGER, layout INTEGER, figures BLOB, PRIMARY KEY (seen_start, every))",
     "runs (name TEXT PRIMARY KEY)",
     "acceptances (since TEXT, made TEXT)",
 )
@@ -64,16 +64,22 @@ def add_runs(path: Path, runs: dict[str, Sequence[Piece]]) -> None:
         for name, own in runs.items():
             if database.execute("INSERT OR IGNORE INTO runs VALUES (?)", [name]).rowcount:
                 pieces = merged(pieces, own)
-        gone = [[piece.seen.start.isoformat()] for piece in set(stored) - set(pieces)]
-        database.executemany("DELETE FROM pieces WHERE seen_start = ?", gone)
+        gone = [[piece.seen.start.isoformat(), piece.every] for piece in set(stored) - set(pieces)]
+        database.executemany("DELETE FROM pieces WHERE seen_start = ? AND every = ?", gone)
         layouts: dict[int, int] = {}
         for piece in set(pieces) - set(stored):
             # By identity, since a run's pieces share their series, and a long tuple is slow to hash.
             if id(piece.series) not in layouts:
                 layouts[id(piece.series)] = _layout(database, piece.series)
-            times = [time.isoformat() for time in (*piece.seen, *piece.period)]
-            row = [*times, piece.rows, layouts[id(piece.series)], piece.figures.astype(_NUMBERS).tobytes()]
-            database.execute("INSERT INTO pieces VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+            times = [time.isoformat() for time in (*piece.period, *piece.seen)]
+            row = [
+                piece.every,
+                *times,
+                piece.rows,
+                layouts[id(piece.series)],
+                piece.figures.astype(_NUMBERS).tobytes(),
+            ]
+            database.execute("INSERT INTO pieces VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def add_acceptance(path: Path, since: datetime) -> None:
@@ -89,12 +95,12 @@ def _pieces(database: sqlite3.Connection) -> list[Piece]:
     series_of = cache(Series)
     layouts = {key: tuple(series_of(*one) for one in json.loads(text)) for key, text in texts.items()}
     pieces = []
-    for *texts_of_times, rows, layout, figures in database.execute(
+    for every, *texts_of_times, rows, layout, figures in database.execute(
         "SELECT * FROM pieces ORDER BY seen_start"
     ):
         times = list(map(datetime.fromisoformat, texts_of_times))
         numbers = np.frombuffer(figures, _NUMBERS).reshape(3, len(layouts[layout]))
-        pieces.append(Piece(Span(*times[2:]), Span(*times[:2]), rows, layouts[layout], numbers))
+        pieces.append(Piece(every, Span(*times[:2]), Span(*times[2:]), rows, layouts[layout], numbers))
     return pieces
 
 
@@ -134,5 +140,5 @@ def _transaction(path: Path, begin: str) -> Iterator[sqlite3.Connection]:
     except (sqlite3.Error, ValueError, LookupError) as error:
         raise RunError(
             f"The monitor's history in {printable(str(path))} cannot be used: {error}. If the file is damaged, "
-            "move it away, and it is rebuilt from the stored runs."
+            "move it away, and its periods are rebuilt from the stored runs."
         ) from None

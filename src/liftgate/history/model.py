@@ -33,13 +33,14 @@ class ModelHistory:
         return self._earlier(self.runs)
 
     @cached_property
-    def last_pass(self) -> StoredRun | None:
+    def passes(self) -> list[StoredRun]:
+        """The earlier runs that passed."""
         passes = [run for run in self.earlier_runs if run.verdict == "pass"]
         others = set(self.settings.out.glob("runs/*/")) - {run.folder.parent for run in self.earlier_runs}
         # A run that gives no name does not say that it is another model than the folder's only one.
         if not (passes or self.settings.name) and len(others) == 1:
             passes = [run for run in self._earlier(runs_in(others)) if run.verdict == "pass"]
-        return next(iter(passes), None)
+        return passes
 
     def _earlier(self, runs: list[StoredRun]) -> list[StoredRun]:
         judged_at = self.settings.judged_at(datetime.now(UTC))

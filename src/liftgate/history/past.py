@@ -12,6 +12,7 @@ from liftgate.history.model import ModelHistory
 from liftgate.history.periods import Piece, merged
 from liftgate.history.store import read_run
 from liftgate.schemas.result import Report
+from liftgate.schemas.values import span_of_dates
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,6 +24,8 @@ class Past:
     has_passed: bool = False
     last_pass: Report | None = None
     """None also for one that cannot be opened."""
+    first_pass: Report | None = None
+    """That since the reference began, unless it is the last too. It stands in where the periods cannot."""
     has_folder: bool = False
     """False for rows in memory, which have no history and no output folder."""
     is_kept: bool = False
@@ -58,15 +61,18 @@ def read_past(history: ModelHistory, approved: Report | None = None, is_kept: bo
         if run.verdict != "error" and run.folder.name not in ledger.runs and (report := read_run(run)):
             unrecorded[run.folder.name] = pieces_of_result(report)
             pieces = merged(pieces, unrecorded[run.folder.name])
-    last = history.last_pass if history.settings.max_drop is not None else None
-    if last and any(last.made_at < one.made.timestamp() for one in ledger.acceptances):
-        last = None
+    accepted = max((one.made.timestamp() for one in ledger.acceptances), default=0)
+    is_gated = history.settings.max_drop is not None
+    passes = [run for run in history.passes if run.made_at > accepted] if is_gated else []
+    dates = span_of_dates(history.settings.reference or "")
+    firsts = [run for run in passes[1:] if not dates or run.judged_at.date() >= dates[0]]
     return Past(
         pieces,
         ledger.acceptances,
         approved,
-        has_passed=last is not None,
-        last_pass=read_run(last) if last else None,
+        has_passed=bool(passes),
+        last_pass=read_run(passes[0]) if passes else None,
+        first_pass=read_run(firsts[-1]) if firsts else None,
         has_folder=True,
         is_kept=is_kept,
         unrecorded=unrecorded,

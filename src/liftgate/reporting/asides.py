@@ -20,7 +20,7 @@ def about_rivals(report: Report) -> list[str]:
 def about_monitor(report: Report) -> list[str]:
     """An alarm speaks for itself, and one period is not yet a history."""
     monitor = report.monitor
-    is_news = monitor and monitor.status != "dropped" and (monitor.periods > 1 or monitor.status == "steady")
+    is_news = monitor and monitor.status != "dropped" and (monitor.periods != 1 or monitor.status == "steady")
     return [f"The monitor is {monitor.status}. {monitor.summary}"] if monitor and is_news else []
 
 

@@ -99,5 +99,7 @@ _TABLES: dict[str, Callable[[Report], pd.DataFrame]] = {
 
 def frame_of(report: Report, table: str) -> pd.DataFrame:
     if table not in _TABLES:
-        raise InputError(f"There is no table {quoted(table)}. The tables are {listing(_TABLES)}.")
+        raise InputError(
+            f"There is no table {quoted(table)}. The tables are {listing(_TABLES, len(_TABLES))}."
+        )
     return _TABLES[table](report)

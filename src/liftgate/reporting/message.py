@@ -22,6 +22,8 @@ def subject(report: Report) -> str:
         asides.append(f"was {report.history.trend[-2].verdict}")
     if report.history and report.history.unchanged_since:
         asides.append("input unchanged")
+    if report.recoveries:
+        asides.append("another alarm has ended" if report.alarm_findings else "recovered")
     if warnings := breaches(report):
         more = f" and {len(warnings) - 1:,} more" if warnings[1:] else ""
         asides.append(f"warning: {rule_title(warnings[0])}{more}")

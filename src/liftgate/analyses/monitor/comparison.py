@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from liftgate.analyses.monitor.frame import Frame
+from liftgate.analyses.monitor.search import Search
 from liftgate.analyses.monitor.timeline import SeriesKey, Timeline, tabulate
-from liftgate.history.periods import Piece, Series
+from liftgate.history.periods import Piece, Series, Span
 from liftgate.schemas.result import Estimate
 from liftgate.statistics.counts import Counts
 from liftgate.statistics.evidence import Evidence
@@ -14,7 +15,6 @@ from liftgate.statistics.metrics.of_counts import LR_PLUS
 from liftgate.statistics.metrics.of_ranks import ROC_AUC
 from liftgate.statistics.metrics.record import Metric, measure
 from liftgate.statistics.monitoring.noise import pooled
-from liftgate.statistics.monitoring.sequential import REFERENCE_PERIODS
 from liftgate.statistics.monitoring.watched import FALSE_FLAGS, FOUND, RANKING, Watched
 from liftgate.statistics.tally import tally_decisions
 
@@ -26,23 +26,30 @@ class Comparison(NamedTuple):
     now: Estimate
 
 
-def compare(frame: Frame, own: Sequence[Piece], key_of: SeriesKey, confidence: float) -> list[Comparison]:
-    """The run's periods after the reference, or while that is still growing, the run beside what preceded it."""
-    periods = list(dict.fromkeys(piece.period for piece in frame.pieces))
-    reference = periods[: frame.reference.named or REFERENCE_PERIODS]
-    if not reference:
-        return []
-    later = [piece for piece in own if piece.period > reference[-1]]
-    if not (later or frame.reference.named):
-        later = (
-            [piece for piece in own if piece.period > reference[0]] if own[0].period > reference[0] else []
-        )
-        reference = [period for period in reference if period < own[0].period]
-    if not later:
-        return []
-    earlier = [piece for piece in frame.pieces if piece.period <= reference[-1]]
+def compare(
+    frame: Frame, found: Search, own: Sequence[Piece], key_of: SeriesKey, confidence: float
+) -> tuple[list[Comparison], bool]:
+    """The comparisons, and whether their reference is all from earlier runs, so that this one cannot have moved it."""
+    reference = [found.timeline.periods[place] for place in found.shared_reference]
+    if not reference or frame.reference.is_exact:
+        return [], False
+    reference, later = _apart(reference, own, is_named=frame.reference.named > 0)
+    periods = set(reference)
+    earlier = [piece for piece in frame.pieces if piece.period in periods]
     before, now = (_estimates(tabulate(pieces, key_of), confidence) for pieces in (earlier, later))
-    return [Comparison(*key, before[key], now[key]) for key in now if key in before]
+    is_pinned = periods.isdisjoint(piece.period for piece in own)
+    return [Comparison(*key, before[key], now[key]) for key in now if key in before], is_pinned
+
+
+def _apart(reference: list[Span], own: Sequence[Piece], is_named: bool) -> tuple[list[Span], list[Piece]]:
+    """The run's periods after the reference, or while that is still growing, the best split that there is."""
+    later = [piece for piece in own if piece.period > reference[-1]]
+    if later or is_named:
+        return reference, later
+    if earlier := [period for period in reference if period < own[0].period]:
+        return earlier, list(own)
+    first_half = reference[: (len(reference) + 1) // 2]
+    return first_half, [piece for piece in own if piece.period > first_half[-1]]
 
 
 def _estimates(timeline: Timeline, confidence: float) -> dict[tuple[Metric, str | None], Estimate]:

@@ -1,19 +1,17 @@
 """This run's rows as periods."""
 
 from collections.abc import Sequence
-from datetime import datetime, time, timedelta
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from liftgate.analyses.evaluation import Evaluation
+from liftgate.analyses.monitor.coverage import span_of_run, time_covered
 from liftgate.analyses.monitor.timeline import MOST_CELLS
-from liftgate.dataset.dataset import Dataset
 from liftgate.dataset.groupings import Grouping
-from liftgate.dataset.periods import days_of, first_and_last, period_of_rows
 from liftgate.execution.partitions import Partitions, pack_in_order
-from liftgate.history.figures import figures_to_watch, piece_of_run, span_of_run
+from liftgate.history.figures import figures_to_watch, piece_of_run, zone_of
 from liftgate.history.periods import Piece, Series, Span
 from liftgate.schemas.result import Report
 from liftgate.statistics.arrays import Floats, Places, concatenated
@@ -25,14 +23,15 @@ from liftgate.statistics.slicing import places_by_code
 
 # Whole periods are sorted this many rows at a time, which fit the cache.
 _BLOCK_ROWS = 1 << 16
-_STRAY_SHARE = 0.1
 
 
-def pieces_of(evaluation: Evaluation, figures: Report, columns: Sequence[str]) -> list[Piece]:
+def pieces_of(
+    evaluation: Evaluation, figures: Report, every: str | None, columns: Sequence[str]
+) -> list[Piece]:
     """A piece for each window that has rows, or else one for the run. `columns` are the slicings to watch."""
     dataset = evaluation.dataset
-    if figures.windows is None:
-        return [piece_of_run(figures, span_of_run(figures, _span_of_rows(dataset)))]
+    if every is None or figures.windows is None:
+        return [piece_of_run(figures, span_of_run(dataset))]
     windows = dataset.slices[figures.windows]
     periods = [Span(*ends) for ends in pairwise(windows.edges)]
     slicings = {
@@ -51,41 +50,14 @@ def pieces_of(evaluation: Evaluation, figures: Report, columns: Sequence[str]) -
         series += [Series(figure.name, of_class=name) for figure in watched]
         tables.append(blocks.summarise(model, watched, []))
 
-    table, layout, covered = np.concatenate(tables, axis=2), tuple(series), _covered(dataset, periods[0])
-    rows = {
-        place: part.rows for place, part in enumerate(evaluation.slices[figures.windows].values()) if part
-    }
-    # Within the window that the source was asked for, even a few rows are all that there are.
-    fewest = 0 if _own_window(dataset) else _STRAY_SHARE * max(rows.values())
+    table, layout, covered = np.concatenate(tables, axis=2), tuple(series), time_covered(dataset, every)
     pieces = []
-    for place, size in rows.items():
-        period = periods[place]
-        seen = Span(max(period.start, covered.start), min(period.end, covered.end))
-        pieces.append(Piece(period, seen, size, layout, table[:, place], is_stray=size < fewest))
+    for place, part in enumerate(evaluation.slices[figures.windows].values()):
+        if part:
+            whole = periods[place].in_utc(zone_of(figures))
+            seen = Span(max(whole.start, covered.start), min(whole.end, covered.end))
+            pieces.append(Piece(every, periods[place], seen, part.rows, layout, table[:, place]))
     return pieces
-
-
-def _span_of_rows(dataset: Dataset) -> tuple[datetime, datetime] | None:
-    times = dataset.columns.get("time")
-    return days_of(times) if times and not dataset.window else period_of_rows(times, dataset.window)
-
-
-def _own_window(dataset: Dataset) -> tuple[datetime, datetime] | None:
-    """The window that the source named, unless some rows are from outside it."""
-    return dataset.window if dataset.window and _span_of_rows(dataset) == dataset.window else None
-
-
-def _covered(dataset: Dataset, period: Span) -> Span:
-    """The run's window, or else the time of its rows, widened to the next smaller unit than a period."""
-    if window := _own_window(dataset):
-        return Span(*(end.replace(tzinfo=None) for end in window))
-    first, last = (end.replace(tzinfo=None) for end in first_and_last(dataset.columns["time"]))
-    units = (timedelta(days=1), timedelta(hours=1), timedelta(minutes=1))
-    unit = next(unit for unit in units if unit < period.end - period.start)
-    # Times that are all dates say nothing of the hour.
-    if first.time() == last.time() == time() and period.end - period.start == units[0]:
-        unit = units[0]
-    return Span(first - (first - datetime.min) % unit, last - (last - datetime.min) % unit + unit)
 
 
 class _Rows(NamedTuple):

@@ -3,31 +3,30 @@
 It is a pure function of the periods in order, so one long file, a backfill and daily runs give the same alarms.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from liftgate.analyses.analysis import Section
 from liftgate.analyses.evaluation import Evaluation
 from liftgate.analyses.monitor import findings as say
-from liftgate.analyses.monitor.alarms import by_place, describe, episodes_of
+from liftgate.analyses.monitor.alarms import by_place, describe
 from liftgate.analyses.monitor.comparison import Comparison, compare
-from liftgate.analyses.monitor.frame import Frame, frame_of
+from liftgate.analyses.monitor.frame import frame_of
 from liftgate.analyses.monitor.pieces import pieces_of
-from liftgate.analyses.monitor.timeline import SeriesKey, Timeline, tabulate
+from liftgate.analyses.monitor.search import Search, search
+from liftgate.analyses.monitor.timeline import SeriesKey, tabulate
 from liftgate.analyses.monitor.tracks import shown_periods, tracks_of
 from liftgate.dataset.groupings import RARE, slice_columns
-from liftgate.history.figures import has_steady_flags, zone_of
+from liftgate.history.figures import zone_of
 from liftgate.history.past import Past
-from liftgate.history.periods import Piece, Series, merged
-from liftgate.schemas.findings import info, warning
+from liftgate.history.periods import Piece, Series, latest_end, merged
+from liftgate.schemas.findings import warning
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import Alarm, Finding, Monitor, MonitorReference, Report
-from liftgate.statistics.monitoring.sequential import FEWEST_REFERENCE_PERIODS, REFERENCE_PERIODS
-from liftgate.text import listing
+from liftgate.statistics.monitoring.episodes import LEARNING_PERIODS
 
 _MOST_RECOVERED = 50
-# A recovery is news for this many periods.
-_RECENT = 7
 
 
 class Watch(NamedTuple):
@@ -36,13 +35,15 @@ class Watch(NamedTuple):
     """What history is to keep of this run."""
     alarms: Sequence[Alarm] = ()
     comparisons: Sequence[Comparison] = ()
+    is_pinned: bool = False
+    """Whether the comparisons are with periods that this run has not judged again."""
     fault: str | None = None
     """Why no drop from the reference can be measured, where one should be."""
 
 
 def applies(options: TableOptions, past: Past) -> bool:
     has_history = past.is_kept or past.pieces or past.fault
-    return bool(options.every or options.reference or past.approved or has_history)
+    return bool(options.every or options.reference or past.approved is not None or has_history)
 
 
 def watched_slicings(options: TableOptions) -> list[str]:
@@ -55,33 +56,25 @@ def watch(evaluation: Evaluation, figures: Report, options: TableOptions, past: 
     """`figures` holds what the analyses have found, with no verdict yet."""
     columns = watched_slicings(options)
     automatic = {name for name in columns if evaluation.dataset.slices[name].is_automatic}
-    own = pieces_of(evaluation, figures, columns)
+    own = pieces_of(evaluation, figures, options.every, columns)
     pieces = merged(past.pieces, own)
-    judged_at = figures.provenance.judged_at.astimezone(zone_of(figures)).replace(tzinfo=None)
-    frame = frame_of(pieces, past, options.reference, horizon=max(judged_at, own[-1].period.end))
-    key_of = _series_key(options, columns)
-    timeline = tabulate(frame.pieces, key_of)
-    monitor, findings = _monitor(timeline, frame, past, own, options)
+    now = figures.provenance.judged_at.astimezone(zone_of(figures)).replace(tzinfo=None)
+    frame, key_of = frame_of(pieces, own, past, options.reference, now), _series_key(options, columns)
+    found = search(tabulate(frame.pieces, key_of), frame.reference)
+    monitor, findings = _monitor(found, own, past, options)
 
-    fault = past.fault
-    if frame.lacks_reference:
-        fault = "No period lies in the dates of --reference, so the first periods after them take its place."
-    if fault:
+    if fault := past.fault or frame.fault:
         findings.append(warning("no_reference", fault))
-    if len(timeline.periods) > FEWEST_REFERENCE_PERIODS:
-        findings += _on_what_is_not_watched(figures, timeline, columns, automatic if past.is_kept else set())
-    if own[0].is_whole_run and own[0] not in pieces:
-        findings.append(_NOT_COUNTED)
-    comparisons = [] if options.max_drop is None else compare(frame, own, key_of, options.confidence)
+    if monitor.status != "learning":
+        findings += say.on_what_is_not_watched(
+            figures, found.timeline, columns, automatic if past.is_kept else set()
+        )
+    findings += say.on_rows_not_counted(own, past.pieces, pieces)
+    compared = (
+        ([], False) if options.max_drop is None else compare(frame, found, own, key_of, options.confidence)
+    )
     kept = [piece.without(automatic) for piece in own] if past.is_kept else []
-    return Watch(Section(findings, monitor=monitor), kept, monitor.alarms, comparisons, fault)
-
-
-_NOT_COUNTED = info(
-    "period_not_counted",
-    "The monitor does not count this run, since an earlier one had some of the same rows.",
-    "With --time and --every it tells the new rows apart.",
-)
+    return Watch(Section(findings, monitor=monitor), kept, monitor.alarms, *compared, fault)
 
 
 def _series_key(options: TableOptions, columns: list[str]) -> SeriesKey:
@@ -95,60 +88,44 @@ def _series_key(options: TableOptions, columns: list[str]) -> SeriesKey:
 
 
 def _monitor(
-    timeline: Timeline, frame: Frame, past: Past, own: Sequence[Piece], options: TableOptions
+    found: Search, own: Sequence[Piece], past: Past, options: TableOptions
 ) -> tuple[Monitor, list[Finding]]:
-    reference, tail = frame.reference, (1 - options.confidence) / 2
-    episodes = episodes_of(timeline, reference)
-    standing = [episode for episode in episodes if episode.recovered is None]
-    ended = sorted(set(episodes) - set(standing), key=lambda one: (-(one.recovered or 0), one.series))
-    places = by_place([describe(episode, timeline, reference, tail) for episode in standing])
-    recovered = [describe(episode, timeline, reference, tail) for episode in ended[:_MOST_RECOVERED]]
-    recent = len(timeline.periods) - max(_RECENT, len(own))
-    lately = by_place([fall for fall in recovered if (fall.episode.recovered or 0) >= recent])
+    timeline, tail = found.timeline, (1 - options.confidence) / 2
+    places = by_place([describe(one, found, tail) for one in found.episodes if one.recovered is None])
+    ended = sorted((one for one in found.episodes if one.recovered), key=lambda one: -(one.recovered or 0))
+    recovered = [describe(episode, found, tail) for episode in ended[:_MOST_RECOVERED]]
+    # A recovery is news in the run that first sees its period.
+    new = {piece.period for piece in own} - {piece.period for piece in past.pieces} | set(
+        timeline.periods[-1:]
+    )
+    lately = by_place([fall for fall in recovered if timeline.periods[fall.episode.recovered or 0] in new])
 
-    falls = [fall for own_falls in places for fall in own_falls]
-    is_learning = len(timeline.periods) <= (reference.named or FEWEST_REFERENCE_PERIODS)
-    status: Literal["learning", "steady", "dropped"] = "learning" if is_learning else "steady"
-    status = "dropped" if falls else status
-    periods = len(timeline.periods) - reference.is_exact
-    about = _about_reference(timeline, frame, past, min((one.since for one in standing), default=periods))
-    leading = [*falls, *(fall for own_falls in lately for fall in own_falls)]
+    falls = list(chain.from_iterable(places))
+    still_shown = by_place([fall for fall in recovered if fall.episode.recovered in shown_periods(found)])
+    is_learning = len(timeline.periods) <= (found.reference.named or LEARNING_PERIODS)
+    status: Literal["learning", "steady", "dropped"] = (
+        "dropped" if falls else "learning" if is_learning else "steady"
+    )
+    reference = _about_reference(found, past)
     monitor = Monitor(
         status=status,
-        summary=say.summary(status, about, periods),
+        summary=say.summary(status, reference, timeline),
         headline=say.headline(falls[0].alarm) if falls else None,
         alarms=[fall.alarm for fall in falls],
         recovered=[fall.alarm for fall in recovered],
-        reference=about,
-        periods=periods,
-        until=max(piece.period.end for piece in (own[-1], *frame.pieces[-1:])),
-        shown=list(map(timeline.name, shown_periods(timeline, reference))),
-        tracks=tracks_of(timeline, reference, leading, tail),
+        reference=reference,
+        periods=len(timeline.periods) - found.reference.is_exact,
+        until=latest_end(own),
+        shown=list(map(timeline.name, shown_periods(found))),
+        tracks=tracks_of(found, [*falls, *chain.from_iterable(still_shown)], tail),
     )
-    can_accept = not (options.reference or past.approved) and past.has_folder
-    return monitor, [*say.on_alarms(places, can_accept), *say.on_recoveries(lately)]
+    can_accept = past.has_folder and not options.reference
+    return monitor, [*say.on_alarms(places, timeline, can_accept), *say.on_recoveries(lately)]
 
 
-def _about_reference(timeline: Timeline, frame: Frame, past: Past, first_fallen: int) -> MonitorReference:
-    if past.approved:
-        source = past.approved.provenance.source
-        return MonitorReference(periods=0, is_automatic=False, source=source)
-    named = frame.reference.named
-    periods = named or min(first_fallen, REFERENCE_PERIODS)
-    ends = {"first": timeline.name(0), "last": timeline.name(periods - 1)} if periods else {}
-    return MonitorReference(periods=periods, is_automatic=not named, **ends)
-
-
-def _on_what_is_not_watched(
-    figures: Report, timeline: Timeline, columns: list[str], automatic: set[str]
-) -> Iterator[Finding]:
-    if not has_steady_flags(figures):
-        text = "The monitor watches the ranking alone, since the cutoff is chosen anew from each run's rows."
-        yield info("decisions_not_watched", text, "To watch recall and false positives too, give --cutoff.")
-    if automatic:
-        text = f"History keeps no slices of {listing(sorted(automatic))}, since each run cuts them anew."
-        yield info("slices_not_kept", text, "To watch them from run to run, give --bins.")
-    unwatched = set(columns) - {series.column for series in timeline.series}
-    if timeline.left_out or unwatched:
-        text = "There are too many slices and periods for the monitor to watch them all."
-        yield warning("slices_not_watched", text, "Use fewer slices, or a longer --every.")
+def _about_reference(found: Search, past: Past) -> MonitorReference:
+    if found.reference.is_exact and past.approved is not None:
+        return MonitorReference(periods=0, is_automatic=False, source=past.approved.provenance.source)
+    names = list(map(found.timeline.name, found.shared_reference))
+    ends = {"first": names[0], "last": names[-1]} if names else {}
+    return MonitorReference(periods=len(names), is_automatic=not found.reference.named, **ends)

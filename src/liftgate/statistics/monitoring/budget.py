@@ -11,8 +11,8 @@ YEARLY_CHANCE = 0.05
 _SHARES = np.array([0.5, 0.25, 0.25])
 LEADING, OVERALL, PART = range(3)
 """The tiers of series: the first figure of all the rows, their other figures, and those of slices and classes."""
-# Longer periods keep the threshold of weeks, since so few of them tell little about their noise.
-_FEWEST_PERIODS_A_YEAR = 52
+# Longer periods keep the threshold of months, since so few of them tell little about their noise.
+_FEWEST_PERIODS_A_YEAR = 12
 
 
 def chances(has_rows: Mask, tiers: Sequence[int], days: Floats) -> Floats:

@@ -16,6 +16,7 @@ from liftgate.statistics.monitoring.watched import Summary
 
 # Rows that are as far from the mean as a row can be. A few rows that happen to agree then cannot claim precision.
 _MADE_UP_ROWS = 2
+_TINY = 1e-100
 
 
 class Totals(NamedTuple):
@@ -35,12 +36,24 @@ class Totals(NamedTuple):
         return self.squared_size / self.size**2
 
 
-class Noise(NamedTuple):
-    dispersion: Floats
-    wobble: Floats
-    """τ²."""
-    freedom: Floats
-    """The degrees of freedom of the wobble."""
+class Steps(NamedTuple):
+    """Running sums over the steps between neighbouring periods. Each is weighted by its precision."""
+
+    number: Floats
+    weights: Floats
+    squared_weights: Floats
+    squares: Floats
+
+    def wobble(self, row_variance: Floats) -> Floats:
+        """τ²: what sampling does not explain of the squared steps (DerSimonian and Laird)."""
+        return np.asarray(
+            np.maximum(self.squares - self.number * row_variance, 0) / (2 * self.weights + _TINY)
+        )
+
+    @property
+    def freedom(self) -> Floats:
+        """The wobble's degrees of freedom. Neighbouring steps share a period, so three of them are worth two."""
+        return np.asarray(2 / 3 * self.weights**2 / (self.squared_weights + _TINY))
 
 
 def running(values: Floats) -> Floats:
@@ -67,25 +80,18 @@ def dispersion_of(periods: Summary, totals: Totals) -> Floats:
     return (seen + _MADE_UP_ROWS) / (expected + _MADE_UP_ROWS)
 
 
-def noise_of(periods: Summary, totals: Totals, skips_first: Mask) -> Noise:
-    """The wobble comes from the steps between neighbouring periods (von Neumann 1941, Annals of Mathematical
-    Statistics 12, 367–395), so that a slide or an earlier change of level is not taken for noise.
+def steps_of(periods: Summary, skips_first: Mask) -> Steps:
+    """Steps show the noise even during a slide, or around a change of level (von Neumann 1941, Annals of
+    Mathematical Statistics 12, 367–395).
 
     `skips_first` marks the series whose first row is no period, but the predictions on which a model was approved.
     """
-    dispersion = dispersion_of(periods, totals)
     sizes = periods.size
-    # A step's sampling variance is that of a row over this, and its weight is the inverse (DerSimonian and Laird).
     weight = np.zeros(sizes.shape)
-    weight[1:] = sizes[1:] * sizes[:-1] / np.maximum(sizes[1:] + sizes[:-1], 1e-300)
+    weight[1:] = sizes[1:] * sizes[:-1] / (sizes[1:] + sizes[:-1] + _TINY)
     weight[1:2, skips_first] = 0
-    squared_steps = np.diff(periods.value, axis=0, prepend=periods.value[:1]) ** 2
-    of_sampling = running(np.sign(weight)) * dispersion * unit_variance(totals.hits, totals.size)
-    weights = np.maximum(running(weight), 1e-100)
-    wobble = np.maximum(running(weight * squared_steps) - of_sampling, 0) / (2 * weights)
-    # Neighbouring steps share a period, so three of them are worth two.
-    freedom = 2 / 3 * weights**2 / np.maximum(running(weight**2), 1e-100)
-    return Noise(dispersion, wobble, freedom)
+    squared = np.diff(periods.value, axis=0, prepend=periods.value[:1]) ** 2
+    return Steps(*map(running, (np.sign(weight), weight, weight**2, weight * squared)))
 
 
 def pooled(periods: Summary) -> tuple[Floats, Floats]:
