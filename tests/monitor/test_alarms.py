@@ -300,3 +300,12 @@ def test_approved_predictions_serve_whatever_their_own_verdict_and_columns():
         liftgate.evaluate(worse, reference=one, max_drop=0.2).verdict for one in (flags, many, one_class)
     ]
     assert verdicts == ["fail", "inconclusive", "inconclusive"]
+
+
+def test_falls_that_keep_coming_and_going_become_noise_and_a_lasting_one_is_still_caught():
+    table = SMALL.table(160)
+    number = (table["at"] - table["at"].min()).dt.days
+    bursts = with_noise(table, (number >= 30) & (number % 8 == 0))
+    assert len(watch(bursts, cutoff=None).monitor.recovered) == 3
+    [alarm] = watch(with_noise(bursts, number >= 150), cutoff=None).monitor.alarms
+    assert alarm.since == day(150)

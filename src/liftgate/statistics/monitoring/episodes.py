@@ -1,5 +1,6 @@
 """Each fall of a figure: when it began and was raised, how far it went, and when it came back."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
@@ -22,6 +23,7 @@ LEARNING_PERIODS = 5
 _FEWEST_TO_RECOVER = 3
 _Z_TO_RECOVER = 3
 _Z_OF_NEW_LEVEL = 3.5
+_FALLS_THAT_ARE_A_HABIT = 3
 
 
 class Level(NamedTuple):
@@ -64,7 +66,7 @@ def find_episodes(periods: Summary, figure: Watched, reference: Reference, chanc
     """
     is_used = periods.size > 0
     came_back, recovered_at = np.zeros((2, is_used.shape[1]), int)
-    searched, episodes = np.flatnonzero(is_used.any(axis=0)), []
+    searched, episodes = np.flatnonzero(is_used.any(axis=0)), defaultdict[int, list[Episode]](list)
     while len(searched):
         packed = pack(periods.take(np.s_[:, searched]), is_used[:, searched], figure, reference)
         first_start = np.where(packed.named, packed.named, FEWEST_REFERENCE_PERIODS)
@@ -77,14 +79,15 @@ def find_episodes(periods: Summary, figure: Watched, reference: Reference, chanc
             _episode(packed, column, int(searched[column]), int(first_start[column]), raised)
             for column, raised in alarms.items()
         ]
-        episodes += found
+        for episode in found:
+            episodes[episode.series].append(episode)
         ended = [episode for episode in found if episode.recovered is not None]
-        # The search goes on without the fall, which is neither reference nor noise.
         for episode in ended:
-            is_used[episode.periods, episode.series] = False
+            has_rows = periods.size[:, episode.series] > 0
+            is_used[:, episode.series] = _periods_to_use(has_rows, reference, episodes[episode.series])
             came_back[episode.series], recovered_at[episode.series] = episode.periods.stop, episode.recovered
         searched = np.array([episode.series for episode in ended], int)
-    return episodes
+    return [episode for own in episodes.values() for episode in own]
 
 
 def reference_periods(has_rows: Mask, reference: Reference, episodes: Iterable[Episode]) -> Places:
@@ -95,6 +98,16 @@ def reference_periods(has_rows: Mask, reference: Reference, episodes: Iterable[E
     for episode in episodes:
         is_usable[episode.periods.start : None if episode.recovered is None else episode.periods.stop] = False
     return np.flatnonzero(is_usable)[:REFERENCE_PERIODS]
+
+
+def _periods_to_use(has_rows: Mask, reference: Reference, ended: list[Episode]) -> Mask:
+    """A fall is never part of the reference. Nor is it noise, until falls keep coming and going."""
+    last_of_reference = reference_periods(has_rows, reference, ended)[-1]
+    is_used = has_rows.copy()
+    for episode in ended:
+        if len(ended) < _FALLS_THAT_ARE_A_HABIT or episode.periods.start < last_of_reference:
+            is_used[episode.periods] = False
+    return is_used
 
 
 def _episode(packed: Packed, column: int, series: int, first_start: int, raised: int) -> Episode:
