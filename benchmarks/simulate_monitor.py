@@ -258,7 +258,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--years", type=int, default=600, help="simulated streams in each cell")
     parser.add_argument(
-        "--mapie", type=int, default=20, help="the same for MAPIE, which is slow; 0 leaves it out"
+        "--mapie", type=int, default=40, help="the same for MAPIE, which is slow; 0 leaves it out"
     )
     given = parser.parse_args()
     error = np.sqrt(0.05 * 0.95 / given.years)

@@ -15,31 +15,48 @@ from liftgate.statistics.monitoring.watched import FALSE_FLAGS, RANKING, Summary
 from liftgate.statistics.sample import Sample
 
 
+class _Runs(NamedTuple):
+    """Values that come in order of their cell."""
+
+    starts: Places
+    lengths: Places
+
+    def sums(self, values: Floats) -> Floats:
+        sums, is_filled = np.zeros(len(self.starts)), self.lengths > 0
+        sums[is_filled] = np.add.reduceat(values, self.starts[is_filled])
+        return sums
+
+    def spread(self, of_cells: Any) -> Floats:
+        """Each cell's value, for each of its rows."""
+        return np.repeat(of_cells, self.lengths)
+
+
+def _runs(cell: Places, cells: int) -> _Runs:
+    edges = cell.searchsorted(np.arange(cells + 1))
+    return _Runs(edges[:-1], np.diff(edges))
+
+
 class _ClassCells(NamedTuple):
     """One class's rows, and how they add up into sampling units and then into cells."""
 
-    cell: Places
+    rows: _Runs
     share: Floats
     """Each row's part of its class's weight in its cell."""
     observations: Floats | None
     """How many each row stands for."""
     unit: Places | None
     """Each row's cluster within its cell. None where each observation is a unit."""
-    unit_cell: Places
-    cells: int
+    units: _Runs
 
     def squares(self, parts: Floats) -> Floats:
         """For each cell, the sum over its units of their squared totals."""
-        squared: Floats
         if self.unit is not None:
-            squared = np.asarray(np.bincount(self.unit, parts, len(self.unit_cell)), float) ** 2
-        else:
-            squared = parts**2 if self.observations is None else parts**2 / self.observations
-        return np.asarray(np.bincount(self.unit_cell, squared, self.cells), float)
+            return self.units.sums(np.asarray(np.bincount(self.unit, parts), float) ** 2)
+        return self.rows.sums(parts**2 if self.observations is None else parts**2 / self.observations)
 
 
 class _Cells:
-    """Rows that are grouped into cells."""
+    """Rows that come in order of their cell."""
 
     def __init__(self, cell: Places, cells: int, is_positive: Mask, design: SamplingDesign) -> None:
         self.cell, self.cells, self.is_positive = cell, cells, is_positive
@@ -54,7 +71,7 @@ class _Cells:
         return self._mean(flags[self.rows[side]], side)
 
     def roc_auc(self, scores: Floats) -> Summary:
-        """ROC-AUC with DeLong's variance. The rows must come in order of their cell, and then of their score."""
+        """ROC-AUC with DeLong's variance. Within a cell, the rows must come in order of their score."""
         is_new = np.ones(len(scores), bool)
         is_new[1:] = (scores[1:] != scores[:-1]) | (self.cell[1:] != self.cell[:-1])
         tie = np.cumsum(is_new) - 1
@@ -74,27 +91,28 @@ class _Cells:
         )
         passed = np.concatenate(([0], np.cumsum(at_tie)))
         starts, totals = passed[first_ties[:-1]], np.diff(passed[first_ties])
-        tie, cell = ties[1 - side], self.classes[1 - side].cell
-        return np.asarray((passed[tie] - starts[cell] + at_tie[tie] / 2) * _inverse(totals)[cell])
+        tie, others = ties[1 - side], self.classes[1 - side].rows
+        return (passed[tie] - others.spread(starts) + at_tie[tie] / 2) * others.spread(_inverse(totals))
 
     def _mean(self, values: Floats | Mask, side: int) -> Summary:
         own, size = self.classes[side], self.sizes[side]
-        mean = np.bincount(own.cell, own.share * values, self.cells)
-        squares = own.squares(own.share * (values - mean[own.cell]))
+        mean = own.rows.sums(own.share * values)
+        squares = own.squares(own.share * (values - own.rows.spread(mean)))
         variance = squares * size / np.where(size > 1.5, size - 1, np.nan)
         return Summary(np.clip(mean, 0, 1), size, variance)
 
 
 def _class_cells(cell: Places, cells: int, design: SamplingDesign) -> _ClassCells:
-    totals = np.bincount(cell, design.row_weight, cells)[cell]
-    share = (1 if design.row_weight is None else design.row_weight) / totals
+    rows, weight = _runs(cell, cells), design.row_weight
+    share = rows.spread(_inverse(rows.lengths)) if weight is None else weight / rows.spread(rows.sums(weight))
     if design.cluster is None or not len(cell):
-        return _ClassCells(cell, share, design.count, None, cell, cells)
-    units, unit = np.unique(design.cluster.astype(np.int64) * cells + cell, return_inverse=True)
-    return _ClassCells(cell, share, design.count, unit, units % cells, cells)
+        return _ClassCells(rows, share, design.count, None, rows)
+    clusters = int(design.cluster.max()) + 1
+    units, unit = np.unique(cell * clusters + design.cluster, return_inverse=True)
+    return _ClassCells(rows, share, design.count, unit, _runs(units // clusters, cells))
 
 
-def _inverse(values: Floats) -> Floats:
+def _inverse(values: Floats | Places) -> Floats:
     return np.asarray(np.divide(1, values, out=np.zeros(values.shape), where=values > 0))
 
 
@@ -115,11 +133,11 @@ def summarise_cells(
         Each gives every row's cell, and the number of cells.
     """
     scores = sample.scores if RANKING in figures else None
-    by_score = None if scores is None else np.argsort(scores)
+    by_score = np.arange(len(sample.is_positive)) if scores is None else np.argsort(scores)
     flags = sample.flags_at(threshold) if set(figures) - {RANKING} else None
     found = []
     for cell, size in groupings:
-        order: Any = slice(None) if by_score is None else _by_cell(by_score, cell, size)
+        order = _by_cell(by_score, cell, size)
         cells = _Cells(
             cell[order].astype(np.intp), size, sample.is_positive[order], sample.design.take(order)
         )

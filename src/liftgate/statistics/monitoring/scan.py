@@ -39,7 +39,13 @@ def first_alarms(packed: Packed, chance: Floats, first_start: Places, first_alar
         is_open = (last >= first_alarm[column]) & (last < np.minimum(packed.lengths, first)[column])
         start, last, column = start[is_open], last[is_open], column[is_open]
         allowed = chance[packed.places[last, column], column] * _allowance(window)
-        is_alarm = _is_beyond_chance(packed, start, last + 1, column, allowed)
+        is_alarm = (
+            special.ndtr(-_greatest_distance(packed, start, last + 1, column, before[start, column]))
+            < allowed
+        )
+        if is_alarm.any():
+            tested = (own[is_alarm] for own in (start, last + 1, column, allowed))
+            is_alarm[is_alarm] = _is_beyond_chance(packed, *tested)
         np.minimum.at(first, column[is_alarm], last[is_alarm])
     return {int(column): int(first[column]) for column in np.flatnonzero(first < periods)}
 
@@ -53,6 +59,13 @@ def _allowance(window: int) -> float:
     return 1.6 * min(window / 8, 1) ** 2
 
 
+def _greatest_distance(packed: Packed, start: Places, end: Places, column: Places, before: Floats) -> Floats:
+    """A quick bound that rules out most windows: a deviance is at most twice Pearson's χ²."""
+    window = packed.pooled(start, end, column)
+    variance = packed.dispersion[start, column] * np.maximum(before * (1 - before), 1e-15) / window.size
+    return np.asarray(abs(window.value - before) * np.sqrt(2 / variance))
+
+
 def _is_beyond_chance(packed: Packed, start: Places, end: Places, column: Places, allowed: Floats) -> Mask:
     before, window = packed.reference_before(start, column), packed.pooled(start, end, column)
     noise = packed.noise_around(start, end, column)
@@ -60,7 +73,4 @@ def _is_beyond_chance(packed: Packed, start: Places, end: Places, column: Places
     # The bound on a fall is √(least² + (z·se)²), so that no number of rows makes a small fall alarm.
     least = packed.figure.least_fall(before.value) / packed.figure.fall(before.value, window.value)
     distance = distance * np.sqrt(np.maximum(1 - least**2, 0))
-    # Student's tail is slow, and is never the thinner one.
-    is_far = special.ndtr(-distance) < allowed
-    is_far[is_far] = special.stdtr(freedom[is_far], -distance[is_far]) < allowed[is_far]
-    return np.asarray(is_far)
+    return np.asarray(special.stdtr(freedom, -distance) < allowed)
