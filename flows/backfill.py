@@ -32,6 +32,8 @@ _DAY = timedelta(1)
 class Backfilled(NamedTuple):
     latest: Result
     """The last result that has a verdict."""
+    folder: Path
+    """Where its card is."""
     unjudged: int
     """How many dates have none."""
     is_undelivered: bool
@@ -86,18 +88,21 @@ def _backfill(settings: Settings, dates: list[datetime], say: Callable[[Result],
             failures.append((date, error))
             result = runs.error_result(dated, error)
         say(result)
-    if latest is None:
+    if latest is None or run is None:
         raise failures[0][1]
     earlier = [finding for finding in recoveries[-_MOST_RECOVERIES:] if finding not in latest.findings]
     latest = latest.with_findings([*earlier, *_on_dates(dates, verdicts, failures)])
-    outputs.render(latest, settings)
+    # If the last date has no verdict, an earlier pass must not stand in the folder for it.
+    is_last_judged = result.verdict != "error"
+    outputs.render(latest if is_last_judged else result, settings)
+    folder = settings.out if is_last_judged else run
     outputs.publish(latest)
     try:
         outputs.notify(latest, _for_one_message(settings, latest, verdicts, failures), run)
     except LiftgateError as error:
         logging.getLogger("liftgate.notices").warning("%s", error)
-        return Backfilled(latest, len(failures), is_undelivered=True)
-    return Backfilled(latest, len(failures), is_undelivered=False)
+        return Backfilled(latest, folder, len(failures), is_undelivered=True)
+    return Backfilled(latest, folder, len(failures), is_undelivered=False)
 
 
 def _judge_and_keep(settings: Settings) -> tuple[Result, Path]:

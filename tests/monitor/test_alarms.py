@@ -49,6 +49,12 @@ def test_a_steady_model_is_learned_and_then_watched(days, status):
     assert (result.monitor.reference.first, result.monitor.reference.last) == (day(0), day(min(days, 30) - 1))
 
 
+def test_periods_with_nothing_to_measure_are_not_called_steady():
+    table = SMALL.table(20)
+    monitor = watch(table[~table["label"] | during(table, 18)], cutoff=None).monitor
+    assert (monitor.status, monitor.periods) == ("learning", 20)
+
+
 def test_with_no_periods_there_is_no_monitor():
     assert liftgate.evaluate(SMALL.table(3), time="at").monitor is None
 

@@ -87,6 +87,9 @@ def test_a_backfill_goes_on_past_a_missing_day_and_says_so(cli, mailbox):
     outcome = cli("backfill", "--from", day(1), "--to", day(4), "--notify-on", "failure")
     assert (outcome.code, stored()["monitor"]["periods"], len(mailbox.messages)) == (2, 3, 1)
     assert f"1 date could not be judged. The first is {day(2)}" in outcome.out
+    ends_on_it = cli("backfill", "--from", day(1), "--to", day(2))
+    assert (ends_on_it.code, stored()["verdict"]) == (2, "error")
+    assert "-pass" in ends_on_it.out.partition("Card: ")[2]
 
 
 @pytest.mark.parametrize(

@@ -302,3 +302,8 @@ def test_runs_at_once_and_kills_lose_nothing():
         int(run) + half for run in ledger.runs for half in (0, 1)
     }
     assert all((piece.figures == piece.rows).all() for piece in ledger.pieces)
+
+
+def test_the_history_is_no_part_of_a_source_that_holds_the_output_folder():
+    by_day(SMALL.table(2))
+    assert [keep("days", out="days/reports", **BY_DAY).rows for _ in range(2)] == [600, 600]

@@ -151,10 +151,11 @@ def backfill(config: str | None, first: str, last: str | None, step: str | None,
     """
     from liftgate.cli.monitor import run_backfill
 
-    out = reporting_settings(config, given).out
-    result, unjudged, undelivered = run_backfill(config, given, {"from": first, "to": last, "step": step})
+    result, folder, unjudged, undelivered = run_backfill(
+        config, given, {"from": first, "to": last, "step": step}
+    )
     click.echo()
-    terminal.show_result(result, out)
+    terminal.show_result(result, folder)
     code = EXIT_CODES["error" if unjudged else result.verdict]
     return code or (BROKE if undelivered else 0)
 

@@ -160,7 +160,10 @@ def _filesystem(address: str) -> tuple[Any, str]:
 
 
 def _is_report(path: Path, out: Path) -> bool:
-    return path.is_relative_to(out / "runs") or (path.parent == out and path.name in REPORT_FILES)
+    is_ledger = path.parent == out / "monitor" and path.suffix.startswith(".sqlite")
+    return (
+        is_ledger or path.is_relative_to(out / "runs") or (path.parent == out and path.name in REPORT_FILES)
+    )
 
 
 def _as_part(file: File, name: str, files: list[str]) -> File:

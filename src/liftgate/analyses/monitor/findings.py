@@ -26,6 +26,8 @@ def summary(status: str, reference: MonitorReference, timeline: Timeline) -> str
     if status == "learning":
         if not reference.periods:
             return "The new reference has no period yet."
+        if reference.is_automatic and reference.periods > LEARNING_PERIODS:
+            return "Too few periods have both classes for their ranking to be watched."
         so_far = f"The reference has {count(reference.periods, 'period')}"
         if reference.is_automatic:
             return f"{so_far}. Watching starts with period {LEARNING_PERIODS + 1}."

@@ -24,7 +24,7 @@ from liftgate.history.periods import Piece, Series, latest_end, merged
 from liftgate.schemas.findings import warning
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import Alarm, Finding, Monitor, MonitorReference, Report
-from liftgate.statistics.monitoring.episodes import LEARNING_PERIODS
+from liftgate.statistics.monitoring.episodes import is_watched
 
 _MOST_RECOVERED = 50
 
@@ -95,17 +95,13 @@ def _monitor(
     ended = sorted((one for one in found.episodes if one.recovered), key=lambda one: -(one.recovered or 0))
     recovered = [describe(episode, found, tail) for episode in ended[:_MOST_RECOVERED]]
     # A recovery is news in the run that first sees its period.
-    new = {piece.period for piece in own} - {piece.period for piece in past.pieces} | set(
-        timeline.periods[-1:]
-    )
+    new = {piece.period for piece in own} - {piece.period for piece in past.pieces}
+    new.update(timeline.periods[-1:])
     lately = by_place([fall for fall in recovered if timeline.periods[fall.episode.recovered or 0] in new])
 
     falls = list(chain.from_iterable(places))
     still_shown = by_place([fall for fall in recovered if fall.episode.recovered in shown_periods(found)])
-    is_learning = len(timeline.periods) <= (found.reference.named or LEARNING_PERIODS)
-    status: Literal["learning", "steady", "dropped"] = (
-        "dropped" if falls else "learning" if is_learning else "steady"
-    )
+    status = _status(found, has_alarm=bool(falls))
     reference = _about_reference(found, past)
     monitor = Monitor(
         status=status,
@@ -121,6 +117,15 @@ def _monitor(
     )
     can_accept = past.has_folder and not options.reference
     return monitor, [*say.on_alarms(places, timeline, can_accept), *say.on_recoveries(lately)]
+
+
+def _status(found: Search, has_alarm: bool) -> Literal["learning", "steady", "dropped"]:
+    if has_alarm:
+        return "dropped"
+    timeline = found.timeline
+    overall = [series for series in timeline.series if series.is_overall]
+    has_rows = [timeline.of(slice(None), series).size > 0 for series in overall]
+    return "steady" if any(is_watched(own, found.reference) for own in has_rows) else "learning"
 
 
 def _about_reference(found: Search, past: Past) -> MonitorReference:

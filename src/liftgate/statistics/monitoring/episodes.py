@@ -90,6 +90,11 @@ def find_episodes(periods: Summary, figure: Watched, reference: Reference, chanc
     return [episode for own in episodes.values() for episode in own]
 
 
+def is_watched(has_rows: Mask, reference: Reference) -> bool:
+    """Whether a series has come as far as a period in which it could alarm."""
+    return bool(has_rows.sum() > (has_rows[: reference.named].sum() or LEARNING_PERIODS))
+
+
 def reference_periods(has_rows: Mask, reference: Reference, episodes: Iterable[Episode]) -> Places:
     """The places of a series' reference, given where it has rows and where it fell."""
     if has_rows[: reference.named].any():
