@@ -102,7 +102,7 @@ def _strip(left: float, right: float, colour: str) -> Mark:
 
 
 def _alarm_marks(since: float, raised: float, end: float) -> list[Mark]:
-    return [_strip(since, end, "fail"), Mark("line", [(raised, 0), (raised, 1)], "fail", 2, label="Alarm")]
+    return [_strip(since, end, "fail"), Mark("line", [(raised, 0), (raised, 1)], "fail", 2)]
 
 
 def _levels(track: Track) -> list[float]:
