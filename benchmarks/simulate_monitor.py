@@ -47,6 +47,10 @@ STEADY = {
     "Wobble, with 10,000 positives a day": Stream(rows=200_000, wobble=0.015),
     "Wobble, with 5 positives a day": Stream(rows=100, wobble=0.015),
     "Wobble, with uneven days": Stream(unevenness=0.8, wobble=0.015),
+    "Wobble, with 20 slices": Stream(slices=20, wobble=0.015),
+    "Wobble, ties, uneven days, prevalence, slices and clusters at once": Stream(
+        wobble=0.015, score_step=1.5, unevenness=0.8, later_prevalence=0.1, slices=20, cluster_rows=10
+    ),
     "A true ROC-AUC of 0.99": Stream(area=0.99),
 }
 PERSISTENT = {

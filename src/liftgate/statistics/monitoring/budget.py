@@ -8,7 +8,8 @@ from liftgate.statistics.arrays import Floats, Mask
 
 YEARLY_CHANCE = 0.05
 # Ranking on all the rows shows a small general fall soonest, so it gets half. A slice that breaks falls far.
-_SHARES = np.array([0.5, 0.25, 0.25])
+# A fifth is held back, since with wobble and many slices at once each series errs a little more than its share.
+_SHARES = np.array([0.5, 0.15, 0.15])
 LEADING, OVERALL, PART = range(3)
 """The tiers of series: the first figure of all the rows, their other figures, and those of slices and classes."""
 # Longer periods keep the threshold of months, since so few of them tell little about their noise.
