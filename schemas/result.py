@@ -6,11 +6,13 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from liftgate.schemas.options import CardSections, Expectations
 
 FORMAT = 1
 REPORT_FILES = ("card.html", "summary.md", "junit.xml", "result.json", "email.eml")
+FLAG_NAMES = ("not flagged", "flagged")
 NO_CLASS = "(no class)"
 """In a confusion matrix, the predictions that are none of the classes."""
 
@@ -20,7 +22,8 @@ FlagSource = Literal[
     "cutoff", "flag_rate", "prediction", "two_values", "half", "as_many_as_positives", "highest"
 ]
 Level = Literal["alarm", "warning", "info"]
-RuleKind = Literal["default", "champion", "configured", "drop"]
+RuleKind = Literal["default", "champion", "configured", "drop", "drift", "labels"]
+SegmentKind = Literal["fall", "behind_champion", "wrong", "hard"]
 Need = Literal["positives", "negatives", "flagged", "unflagged"]
 # Strict JSON has no infinity.
 Number = Annotated[
@@ -89,7 +92,8 @@ class Rule(Record):
     status: Status
     reason: str
     kind: RuleKind = "configured"
-    """Built in, against guessing or the champion; from the user's `rules`; or from `max_drop`."""
+    """Built in, against guessing or the champion; from the user's `rules`; from `max_drop` or `max_drift`; or
+    the one that a run with no labels can never pass."""
     bound: Literal["min", "max"] = "min"
     severity: Literal["block", "warn"] = "block"
     against: str | None = None
@@ -183,6 +187,8 @@ class ScoreSketch(Record):
 
     scores: list[float]
     shares: list[float]
+    positives: list[float] = []
+    """The share of all rows that are positive and at or under each. A result of version 0.2 lacks them."""
 
 
 class Standing(Record):
@@ -275,6 +281,109 @@ class Monitor(Record):
     tracks: list[Track] = Field([], repr=False)
 
 
+class OneOf(Record):
+    """The rows that have one of these values. None is a missing value, and an empty list stands for the rare ones."""
+
+    column: str
+    values: list[str | None]
+
+
+class Range(Record):
+    """The rows from `low` up to `high`, which is left out. Dates are text, and None is an open end."""
+
+    column: str
+    low: float | str | None
+    high: float | str | None
+
+
+class Segment(Record):
+    """Rows on which the model is shown to do worse."""
+
+    kind: SegmentKind
+    where: list[OneOf | Range]
+    rows: int
+    positives: int | None
+    metrics: dict[str, Estimate]
+    """Less the luck that helped the search to find it."""
+    against: dict[str, float | None]
+    """The same figures on the other rows, for the champion, or before the fall."""
+    cost: float
+    """How much of the overall ROC-AUC, or with many classes accuracy, these rows take away."""
+
+
+class Histogram(Record):
+    """All that is kept of a column. Its counts are weighted, if the rows are."""
+
+    kind: Literal["number", "category"]
+    edges: list[float] = []
+    names: list[str] = []
+    counts: list[float]
+    """One more than the edges, or than the names. The last is then for all the rare values."""
+    missing: float = 0
+    size: float
+    """The effective sample size."""
+    positives: list[float] = []
+    negatives: list[float] = []
+    """For scores, the labelled rows of each bin."""
+
+
+class Share(Record):
+    """The share of rows that some values have, in the reference and now."""
+
+    where: OneOf | Range
+    before: float
+    after: float
+
+
+class Drift(Record):
+    """How far a column's values are from the reference's."""
+
+    distance: float
+    """The largest change in the share of rows that any range, or any set of categories, has."""
+    low: float
+    high: float
+    moved: bool
+    of: Literal["column", "scores", "flags"] = "column"
+    change: Share | None = None
+    """What moved. None also where numbers have become text, or the reverse."""
+    is_new: bool = False
+    """Whether the values that moved were rare or absent in the reference."""
+    bins: list[Share] = Field([], repr=False)
+
+
+class Mix(Record):
+    """A fall, split by weighting the later rows so that they are like the reference's."""
+
+    metric: str
+    before: float
+    after: float
+    on_like_rows: Estimate
+    columns: list[str]
+    """Those whose mix has changed."""
+    share: float
+    """How much of the fall is that change."""
+
+
+class EstimatedPeriod(Record):
+    """A period's ROC-AUC as its scores alone suggest, and once its labels are in, as they show."""
+
+    period: str
+    rows: int
+    estimated: Estimate
+    actual: float | None = None
+
+
+class Mistake(Record):
+    """One row that the model got wrong."""
+
+    mistake: Literal["missed", "false alarm", "wrong class"]
+    id: int | str
+    label: str | None = None
+    prediction: str | None = None
+    """These two, with many classes."""
+    score: float | None
+
+
 class Origin(Record):
     """Where a table came from, with nothing that may be a secret."""
 
@@ -316,7 +425,7 @@ class Provenance(Origin):
 
 
 class Report(Record):
-    """One run's figures. With the verdict "error" there are none, and `summary` says why."""
+    """One run's figures. With the verdict "error", or with no labels, it has no metrics, and `summary` says why."""
 
     format: int = FORMAT
     verdict: Verdict
@@ -354,6 +463,18 @@ class Report(Record):
     production: Production | None = None
     history: History | None = None
     monitor: Monitor | None = None
+    segments: list[Segment] = []
+    drift: dict[str, Drift] = {}
+    drift_of: str | None = None
+    """Which rows were set beside which reference, in words."""
+    mix: Mix | None = None
+    estimated: dict[str, Estimate] = {}
+    """For the rows that have no label yet. No rule may use them."""
+    estimated_periods: list[EstimatedPeriod] = Field([], repr=False)
+    mistakes: SkipJsonSchema[list[Mistake] | None] = Field(None, exclude=True, repr=False)
+    """They are rows, so they are never written with the rest."""
+    profile: dict[str, Histogram] = Field({}, repr=False)
+    """By role, so that this result can be a later run's reference."""
     scores: ScoreSketch | None = None
     curves: dict[Literal["roc", "pr", "pr_negatives", "gains"], Curve] = {}
 
@@ -376,6 +497,10 @@ class Report(Record):
         return [note for note in self.notes[len(self.alarm_findings) :] if note not in self.recoveries]
 
     @property
+    def awaits_labels(self) -> bool:
+        return any(rule.kind == "labels" for rule in self.rules)
+
+    @property
     def default_rules(self) -> list[Rule]:
         """The two rules that every class must meet."""
         return [rule for rule in self.rules if rule.kind == "default"]
@@ -393,9 +518,8 @@ class Report(Record):
 
     @model_validator(mode="after")
     def _require_figures(self) -> Self:
-        if self.verdict != "error" and not (
-            self.rules and (self.confusion or self.classes) and self.metrics and self.decisions
-        ):
+        has_figures = self.rules and (self.confusion or self.classes) and self.metrics and self.decisions
+        if not (has_figures or self.verdict == "error" or (self.awaits_labels and self.verdict != "pass")):
             raise ValueError("it has a verdict but not the figures behind it")
         if self.verdict != "error" and not (self.rows and 0 <= (self.positives or 0) <= self.rows):
             raise ValueError("it has a verdict but no rows")

@@ -33,9 +33,9 @@ def with_history(result: AnyReport, recent: list[Report | None], runs: int) -> A
         findings.append(
             info("unreadable_runs", f"Left out of the trend: {unreadable} that cannot be opened.")
         )
-    last = next((run for run in readable if run.verdict != "error"), None)
+    last = next((run for run in readable if run.metrics), None)
     unchanged_since = None
-    if last is not None and result.verdict != "error":
+    if last is not None and result.metrics:
         if _same_input(result, last):
             first_seen = last.history.unchanged_since if last.history else None
             unchanged_since = first_seen or last.provenance.judged_at
@@ -52,7 +52,9 @@ def with_history(result: AnyReport, recent: list[Report | None], runs: int) -> A
 def _same_input(now: Report, then: Report) -> bool:
     """By what was judged and not by the file, which a new export or another row order would change."""
     if now.scores and then.scores:
-        same = now.scores == then.scores and (now.rows, now.positives) == (then.rows, then.positives)
+        # A result of version 0.2 has no positives in its sketch.
+        is_alike = (now.scores.scores, now.scores.shares) == (then.scores.scores, then.scores.shares)
+        same = is_alike and (now.rows, now.positives) == (then.rows, then.positives)
     else:
         same = (now.confusion, now.matrix) == (then.confusion, then.matrix)
     areas = [run.metrics[PR_AUC.name].value or 0 for run in (now, then)]

@@ -19,8 +19,12 @@ def sketch(ranking: Ranking) -> ScoreSketch:
     """The scores' cumulative distribution, to within 2% of rows."""
     places = [np.linspace(0, size - 1, _QUANTILES + 1).astype(int) for size in ranking.sizes]
     thresholds = np.union1d(ranking.scores_at(places), [ranking.least, ranking.most])
-    at_most = ranking.count_along(thresholds, "right").unflagged
-    return ScoreSketch(scores=thresholds.tolist(), shares=np.round(at_most / ranking.rows, 6).tolist())
+    counts = ranking.count_along(thresholds, "right")
+    return ScoreSketch(
+        scores=thresholds.tolist(),
+        shares=np.round(counts.unflagged / ranking.rows, 6).tolist(),
+        positives=np.round(counts.fn / ranking.rows, 9).tolist(),
+    )
 
 
 def score_shift(then: ScoreSketch, now: ScoreSketch, rows: tuple[int, int]) -> float | None:
