@@ -20,6 +20,8 @@ REQUIREMENTS = {
         "setuptools<80",
         "anywidget",
     ],
+    "nannyml": ["nannyml==0.13.1", "statsmodels"],
+    "pysubgroup": ["pysubgroup==0.9.0", "pyarrow"],
     "mapie": ["mapie==1.6.0"],
     "rapidstats": ["rapidstats==0.4.2", "numpy", "pyarrow"],
 }

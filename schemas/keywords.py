@@ -18,6 +18,8 @@ class _Shared(TypedDict, total=False):
     decimal: Literal[".", ","] | None
     bins: Mapping[str, Sequence[float] | str] | Sequence[str]
     every: Literal["hour", "day", "week", "month", "quarter", "year"] | None
+    max_drift: float | str | None
+    mistakes: int | None
     positive: str | float | None
     allow_infinite: bool
     drop_missing: bool
@@ -77,6 +79,7 @@ class EstimatorKeywords(_Shared, total=False):
     champion_prediction: ArrayLike | None
     slice: ArrayLike | Mapping[str, ArrayLike] | None
     candidate: ArrayLike | Mapping[str, ArrayLike] | None
+    explain: ArrayLike | Mapping[str, ArrayLike] | None
 
 
 class EvaluateKeywords(_OfOutputs, EstimatorKeywords, total=False):
@@ -103,6 +106,7 @@ class RunKeywords(_OfOutputs, _Shared, total=False):
     champion_score: str | None
     champion_prediction: str | None
     candidate: Sequence[str]
+    explain: Sequence[str]
     model: str | Path | None
     feature: Sequence[str]
     trust_type: Sequence[str]

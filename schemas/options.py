@@ -297,7 +297,34 @@ class Comparisons(Strict):
     )
 
 
-class Columns(Comparisons, ColumnRoles):
+class Explaining(Strict):
+    """What is looked into when the model fails, or its rows change."""
+
+    topic = "Weak segments and drift"
+
+    explain: Annotated[list[str], OneOrMore] = option(
+        [],
+        "A column to search for weak segments and drift, or * for all; repeat it for each.",
+        "COLUMN",
+        True,
+    )
+    max_drift: Amount | None = option(
+        None,
+        "The furthest that the scores, or such a column, may drift from the reference.",
+        "SHARE",
+        gt=0,
+        lt=1,
+    )
+    mistakes: int | None = option(
+        None,
+        "List the N worst mistakes of each kind by --id, in mistakes.csv.",
+        "N",
+        ge=1,
+        le=1_000_000,
+    )
+
+
+class Columns(Explaining, Comparisons, ColumnRoles):
     """Every option that names a column."""
 
 

@@ -12,7 +12,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("id", "cluster"), "id"),
 }
 # These gate nothing by themselves, so a gap in one must not take a row from the gate.
-NEVER_DROPS = ("slice", "candidate", "watched", "champion_label")
+NEVER_DROPS = ("slice", "explain", "candidate", "watched", "champion_label")
 CLASS_ROLES = tuple(role for role, kind in _KINDS.items() if kind == "class")
 
 

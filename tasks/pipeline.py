@@ -8,10 +8,11 @@ from typing import Any
 
 from prefect import Task
 
+from liftgate.analyses.analysis import StepRunner
 from liftgate.errors import PassingError
-from liftgate.pipeline import Outcome, StepRunner
 from liftgate.schemas.options import Settings
 from liftgate.sources.storage import STDIN
+from liftgate.statistics.arrays import Outcome
 from liftgate.tasks.deadline import by_deadline
 from liftgate.tasks.private import private_task
 

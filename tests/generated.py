@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Literal, Union, get_args, get_origin, get_type_hints
 
-from liftgate.dataset.loading.arguments import ARRAY_OPTIONS
+from liftgate.dataset.loading.arguments import ARRAY_OPTIONS, SEVERAL_COLUMNS
 from liftgate.dataset.roles.conventions import CONVENTIONS
 from liftgate.schemas import values
 from liftgate.schemas.conditions import Conditions
@@ -79,7 +79,7 @@ def keywords_module():
 
     # In memory, an option that names a column may be given its values instead.
     as_values = dict.fromkeys(ARRAY_OPTIONS, "ArrayLike | None")
-    as_values |= dict.fromkeys(("slice", "candidate"), "ArrayLike | Mapping[str, ArrayLike] | None")
+    as_values |= dict.fromkeys(SEVERAL_COLUMNS, "ArrayLike | Mapping[str, ArrayLike] | None")
     shared = [
         name for name in TableOptions.model_fields if name not in (*as_values, *SET_BY_ESTIMATOR, "label")
     ]

@@ -5,16 +5,18 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from liftgate.approved import judge_approved, require_figures
 from liftgate.config.python import lists_options, python_errors
 from liftgate.dataset.loading.arguments import ARRAY_PARAMETERS, TableLike, load_arrays, open_frames
 from liftgate.dataset.loading.loaded import Source
+from liftgate.dataset.loading.unlabelled import load_with_any_labels
 from liftgate.dataset.reading.best import asking_once
 from liftgate.errors import InputError
 from liftgate.history.past import Past
-from liftgate.pipeline import run_pipeline
+from liftgate.pipeline import Approved, run_pipeline
 from liftgate.result import Result
 from liftgate.schemas.keywords import EvaluateKeywords
 from liftgate.schemas.options import TableOptions
@@ -37,6 +39,7 @@ def evaluate(
     ----------
     y_true : array-like or table
         The true labels. Or, in place of all three arrays, one pandas, Polars or Arrow table or a dict of columns.
+        With a `reference`, labels may be left out: the rows are then watched, and the verdict is never a pass.
     y_score : array-like or table, optional
         The scores. For many classes, a table with a column for each, or a matrix with `classes`.
     y_pred : array-like, optional
@@ -62,8 +65,8 @@ def evaluate(
 
     Notes
     -----
-    With a table, `weight`, `cluster` and the like name its columns. With arrays they are arrays too, and `slice` and
-    `candidate` are dicts of arrays.
+    With a table, `weight`, `cluster` and the like name its columns. With arrays they are arrays too, and `slice`,
+    `explain` and `candidate` are tables or dicts of arrays.
 
     Examples
     --------
@@ -82,16 +85,19 @@ def evaluate(
     approved: Any = given.pop("reference") if is_in_memory else None
     with python_errors(ARRAY_PARAMETERS if has_arrays else {}):
         if has_arrays:
+            if y_true is None and is_in_memory:
+                y_true = np.full(len(np.asarray(y_pred if y_score is None else y_score)), np.nan)
             loaded, chosen = load_arrays(y_true, y_score, y_pred, given)
             source = Source(lambda _: loaded)
         else:
             source, chosen = open_frames(y_true, given)
-        past = Past(approved=_judged(approved, chosen, has_arrays) if is_in_memory else None)
+        result, rows = _judged(approved, chosen, has_arrays) if is_in_memory else (None, None)
+        load = partial(load_with_any_labels, source.load, chosen, may_lack=is_in_memory)
         with asking_once(source, chosen):
-            return run_pipeline(partial(source.load, chosen), chosen, past).result
+            return run_pipeline(load, chosen, Past(approved=result), approved_rows=rows).result
 
 
-def _judged(approved: Report | TableLike, options: TableOptions, has_arrays: bool) -> Report:
+def _judged(approved: Report | TableLike, options: TableOptions, has_arrays: bool) -> Approved:
     if isinstance(approved, Report):
         return require_figures(approved)
     if has_arrays:

@@ -1,4 +1,4 @@
-"""The one path from rows to a result: source → Dataset → analyses → monitor → gate → Result.
+"""The one path from rows to a result: source → Dataset → analyses → monitor → explanation → gate → Result.
 
 The command, Python, estimators, the flow and Dask differ only in how they load, and in how they run each step.
 """
@@ -8,32 +8,31 @@ import platform
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple
 
 from liftgate.addresses import shown_if_url
 from liftgate.analyses import ANALYSES
-from liftgate.analyses.analysis import Analysis, Section
-from liftgate.analyses.evaluation import evaluate_dataset
+from liftgate.analyses.analysis import Analysis, Section, StepRunner
+from liftgate.analyses.evaluation import Evaluation, evaluate_dataset
+from liftgate.analyses.explain.steps import Run, explain, profile_of
+from liftgate.analyses.explain.traffic import is_wanted
+from liftgate.analyses.explain.unlabelled import may_await_labels, without_labels
 from liftgate.analyses.monitor import watch as monitor
 from liftgate.dataset.build import build_dataset
 from liftgate.dataset.dataset import Dataset
 from liftgate.dataset.loading.loaded import Loaded
+from liftgate.dataset.loading.unlabelled import without_empty_labels
+from liftgate.errors import InputError
 from liftgate.gate.verdict import Ruling, apply_gate
 from liftgate.history.past import Past
 from liftgate.history.periods import Piece
 from liftgate.result import Result
 from liftgate.schemas.options import Options, TableOptions
 from liftgate.schemas.result import Provenance, Report
+from liftgate.statistics.arrays import Outcome
 
-Outcome = TypeVar("Outcome")
 # These have places of their own in a result.
 _NOT_IN_PROVENANCE = {"card", "name", "rules", "metrics"}
-
-
-class StepRunner(Protocol):
-    """Calls a step's function. The flow's runner does so in a Prefect task of that name."""
-
-    def __call__(self, name: str, function: Callable[..., Outcome], *arguments: Any) -> Outcome: ...
 
 
 def call_directly(name: str, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
@@ -46,11 +45,20 @@ class Judged(NamedTuple):
     """The run's periods, for a history that keeps them."""
 
 
+class Approved(NamedTuple):
+    """The predictions that are the reference."""
+
+    result: Report
+    rows: Evaluation | None = None
+    """Where they were judged in this run, and a fall is to be traced to its segments."""
+
+
 def run_pipeline(
     load: Callable[[], Loaded],
     options: TableOptions,
     past: Past | None = None,
     step: StepRunner = call_directly,
+    approved_rows: Evaluation | None = None,
 ) -> Judged:
     """Judge the rows that `load` gives.
 
@@ -64,27 +72,53 @@ def run_pipeline(
         What the model has done before.
     step
         Runs each step.
+    approved_rows
+        Those behind `past.approved`, if they are at hand.
     """
     past = past or Past()
-    dataset, options, analyses = step("validate", _validate, step("load", load), options)
+    dataset, options, analyses = step("validate", _validate, step("load", load), options, past)
     logging.getLogger("liftgate.progress").info("Judging")
-    evaluation = step("evaluate", evaluate_dataset, dataset, options)
-    sections = [step(analysis.name, analysis.run, evaluation, options) for analysis in analyses]
-    provenance, watch = _provenance(dataset, options), monitor.Watch()
-    if monitor.applies(options, past):
-        figures = Report.model_construct(provenance=provenance, **_fields(sections))
+    evaluation, watch = None, monitor.Watch()
+    if dataset.has_labels:
+        evaluation = step("evaluate", evaluate_dataset, dataset, options)
+        sections = [step(analysis.name, analysis.run, evaluation, options) for analysis in analyses]
+    else:
+        sections = [without_labels(dataset)]
+    figures = Report.model_construct(provenance=_provenance(dataset, options), **_fields(sections))
+    if evaluation is None:
+        watch = step("monitor", monitor.recall, figures, options, past)
+    elif monitor.applies(options, past):
         watch = step("monitor", monitor.watch, evaluation, figures, options, past)
-    ruling = step("rules", apply_gate, evaluation, options, past, watch)
-    return Judged(_assemble(dataset, provenance, [*sections, watch.section], ruling, options), watch.pieces)
+    explained = explain(Run(dataset, evaluation, figures, watch, past, approved_rows), options, step)
+    ruling = step("rules", apply_gate, evaluation, options, past, watch, explained.drifted)
+    sections = [*explained.sections, *sections, watch.section]
+    return Judged(_assemble(dataset, figures.provenance, sections, ruling, options), explained.pieces)
 
 
-def _validate(loaded: Loaded, options: TableOptions) -> tuple[Dataset, TableOptions, list[Analysis]]:
-    """The dataset, the options with those that an estimator implies, and the analyses that apply."""
+def judge_as_reference(load: Callable[[], Loaded], options: TableOptions) -> Approved:
+    """Judge approved predictions, and sum up their columns. Nothing is searched."""
+    dataset, options, analyses = _validate(load(), options, Past())
+    evaluation = evaluate_dataset(dataset, options)
+    sections = [*(analysis.run(evaluation, options) for analysis in analyses), profile_of(dataset, options)]
+    ruling = apply_gate(evaluation, options, Past(), monitor.Watch(), None)
+    result = _assemble(dataset, _provenance(dataset, options), sections, ruling, options)
+    return Approved(result, evaluation if options.explain else None)
+
+
+def _validate(
+    loaded: Loaded, options: TableOptions, past: Past
+) -> tuple[Dataset, TableOptions, list[Analysis]]:
+    """The dataset, the options with those that its rows imply, and the analyses that apply."""
     options = options.model_copy(update={"name": options.name or "model", **loaded.implied})
+    if may_await_labels(options, past):
+        loaded, options = without_empty_labels(loaded, options)
+    elif options.label == "":
+        raise InputError("There are no labels to judge the predictions by. Name their column with --label.")
     dataset = build_dataset(loaded, options)
     analyses = [analysis for analysis in ANALYSES if analysis.applies_to(dataset, options)]
+    needs_rows = is_wanted(dataset, options) or any(analysis.needs_rows for analysis in analyses)
     # Dask frees what is no longer needed by itself, and may have to sort a partition again.
-    if not (loaded.on_dask or any(analysis.needs_rows for analysis in analyses)):
+    if not (loaded.on_dask or needs_rows):
         dataset = dataset.for_ranking_only()
     return dataset, options, analyses
 

@@ -17,13 +17,14 @@ from liftgate.history.store import new_run_folder, record
 from liftgate.history.stored import read_result
 from liftgate.result import Result
 from liftgate.schemas.options import Settings
-from liftgate.schemas.result import Provenance, Report
+from liftgate.schemas.result import Provenance
 from liftgate.schemas.values import span_of_dates
 
 if TYPE_CHECKING:
+    from liftgate.analyses.analysis import StepRunner
     from liftgate.dataset.loading.loaded import Loaded, Source
     from liftgate.history.past import NewPeriods
-    from liftgate.pipeline import StepRunner
+    from liftgate.pipeline import Approved
 
 UNFINISHED = "The run did not finish. It is still going, or it was stopped."
 
@@ -85,20 +86,26 @@ def judge_source(
     With `is_kept`, it also returns what `keep` is to add to the history.
     """
     # Imported late, since the earlier verdict must be withdrawn before anything slow is.
+    from liftgate.analyses.explain.unlabelled import may_await_labels
+    from liftgate.dataset.loading.unlabelled import load_with_any_labels
     from liftgate.dataset.reading.best import asking_once
     from liftgate.history.past import NewPeriods, read_past
     from liftgate.pipeline import call_directly, run_pipeline
 
     step = step or call_directly
     names_file = settings.reference and not span_of_dates(settings.reference)
-    past = read_past(history, step("reference", _approved, settings) if names_file else None, is_kept)
+    approved, approved_rows = step("reference", _approved, settings) if names_file else (None, None)
+    past = read_past(history, approved, is_kept)
+    # With nothing to go by, a table that shows no labels more likely has them under another name.
+    may_lack = past.has_reference and may_await_labels(settings, past)
     named = settings.model_copy(update={"name": model_name(settings)})
     with open_source() as source, asking_once(source, settings):
-        result, pieces = run_pipeline(partial(source.load, settings), named, past, step)
+        load = partial(load_with_any_labels, source.load, settings, may_lack)
+        result, pieces = run_pipeline(load, named, past, step, approved_rows)
     return result, NewPeriods(pieces, past.unrecorded)
 
 
-def _approved(settings: Settings) -> Report:
+def _approved(settings: Settings) -> "Approved":
     """The result that `reference` names, or that of the predictions which it names."""
     from liftgate.approved import judge_approved, require_figures
 

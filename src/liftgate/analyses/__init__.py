@@ -9,6 +9,7 @@ from liftgate.analyses import (
     curves,
     cutoffs,
     metrics,
+    mistakes,
     production,
     slices,
 )
@@ -26,5 +27,6 @@ ANALYSES = [
         slices,
         champion,
         candidates,
+        mistakes,
     )
 ]

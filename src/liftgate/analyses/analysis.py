@@ -4,12 +4,13 @@ import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 from liftgate.analyses.evaluation import Evaluation
 from liftgate.dataset.dataset import Dataset
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import Finding, Report
+from liftgate.statistics.arrays import Outcome
 
 
 class Section:
@@ -49,3 +50,9 @@ def _options_for(function: Callable[..., Any], options: TableOptions) -> dict[st
 @cache
 def _keywords(function: Callable[..., Any]) -> list[str]:
     return inspect.getfullargspec(function).kwonlyargs
+
+
+class StepRunner(Protocol):
+    """Calls a step's function. The flow's runner does so in a Prefect task of that name."""
+
+    def __call__(self, name: str, function: Callable[..., Outcome], *arguments: Any) -> Outcome: ...

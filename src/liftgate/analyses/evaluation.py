@@ -64,8 +64,6 @@ class Evaluation:
 
 
 def evaluate_dataset(dataset: Dataset, options: Options) -> Evaluation:
-    if not dataset.has_labels:
-        raise InputError("There are no labels to judge the predictions by. Name their column with --label.")
     assessor = partial(
         assess,
         threshold=None if options.cutoff is None else dataset.oriented(options.cutoff),

@@ -16,6 +16,7 @@ import click
 
 from liftgate.addresses import without_secrets
 from liftgate.cli.advice import command_with
+from liftgate.delivery.mistakes import MISTAKES_FILE
 from liftgate.errors import LiftgateError
 from liftgate.reporting.asides import about_monitor, about_rivals, about_source
 from liftgate.reporting.selection import shown_rules, status_word
@@ -101,6 +102,8 @@ def show_result(report: Report, out: Path) -> None:
         size = f"({count(report.rows, 'row')}, {len(report.classes):,} classes)"
     elif report.rows and report.positives is not None:
         size = f"({count(report.rows, 'row')}, {percent(report.positives / report.rows)} positive)"
+    elif report.rows:
+        size = f"({count(report.rows, 'row')}, no labels yet)"
     click.echo(f"{badge}  {click.style(printable(report.name), bold=True)}  {size}")
     for sentence in (*report.recoveries, report.summary):
         _paragraph(sentence)
@@ -129,6 +132,8 @@ def show_result(report: Report, out: Path) -> None:
     ):
         _paragraph(note, "note".ljust(width))
     click.echo(f"\n  Card: {printable(str(out / 'card.html'))}")
+    if report.mistakes is not None and (out / MISTAKES_FILE).exists():
+        click.echo(f"  Mistakes: {printable(str(out / MISTAKES_FILE))}")
 
 
 def show_error(error: LiftgateError, verbose: bool) -> None:

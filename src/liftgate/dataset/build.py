@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from liftgate.dataset.binary import binary_dataset
 from liftgate.dataset.dataset import ColumnChunks, Dataset
-from liftgate.dataset.groupings import groupings
+from liftgate.dataset.features import features_of
+from liftgate.dataset.groupings import Grouping, groupings
 from liftgate.dataset.labels.classes import (
     Classes,
     positive_label,
@@ -36,6 +39,7 @@ from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import Finding
 from liftgate.schemas.roles import base_of, kind_of, named
 from liftgate.sources.table import Chunks
+from liftgate.statistics.features import Feature
 
 _NEED_A_COLUMN = {
     "time": ("max_age", "every", "time_format"),
@@ -43,6 +47,7 @@ _NEED_A_COLUMN = {
         *("min_score", "max_score", "lower_is_positive", "score_is_confidence"),
         *("cost_fp", "cost_fn", "cutoff", "flag_rate", "grades"),
     ),
+    "id": ("mistakes",),
     "prediction": ("predicted_positive", "score_is_confidence"),
 }
 
@@ -64,15 +69,23 @@ def build_dataset(loaded: Loaded, options: TableOptions) -> Dataset:
         _require_columns(provenance.columns, options)
     on_unused_columns = account_for_unused_columns(loaded, options)
 
+    def models_on(own: Rows) -> Dataset:
+        if positive is None:
+            return multiclass_dataset(own.judged, own.provenance, classes, options)
+        return binary_dataset(own.judged, own.provenance, classes, positive, options)
+
     with located(loaded.origin.source):
         rows = _with_settled_scores(rows, loaded, options)
-        provenance = rows.provenance
-        if positive is None:
-            dataset = multiclass_dataset(rows.judged, provenance, classes, options)
-        else:
-            dataset = binary_dataset(rows.judged, provenance, classes, positive, options)
+        provenance, dataset = rows.provenance, models_on(rows)
         # From all the rows, so that a slice whose rows are all left out is still known.
         slices = groupings(rows.read, provenance, len(dataset.classes), options)
+        features, on_features = features_of(loaded, rows.read.local, options) if options.explain else ({}, [])
+        if every := rows.with_unlabelled:
+            is_labelled = np.concatenate([chunk["label"].notna() for chunk in every.judged.local])
+            # A column that comes with the labels is missing wherever they are.
+            own = {name: one for name, one in features.items() if name in loaded.parts[0].explained.names}
+            whole = replace(_with_columns(models_on(every), every, slices, own), is_labelled=is_labelled)
+            dataset = replace(dataset, with_unlabelled=whole)
     columns = {role: rows.judged.map(_chunks_of, role) for role in provenance.columns if _is_carried(role)}
     repeats = (
         repeated_ids(rows.judged, loaded.parts[0].watched, positive, options) if dataset.has_labels else None
@@ -82,10 +95,10 @@ def build_dataset(loaded: Loaded, options: TableOptions) -> Dataset:
     period = period_of_rows(columns.get("time"), provenance.period)
 
     return replace(
-        dataset,
+        _with_columns(dataset, rows, slices, features),
         provenance=provenance.model_copy(update={"period": period}),
         columns=columns,
-        slices={name: replace(group, codes=rows.of_judged(group.codes)) for name, group in slices.items()},
+        is_on_dask=loaded.on_dask is not None,
         is_negated=options.lower_is_positive,
         is_from_estimator=bool(loaded.implied),
         label_values=sorted(classes["label"].values()),
@@ -102,8 +115,21 @@ def build_dataset(loaded: Loaded, options: TableOptions) -> Dataset:
             *dataset.findings,
             *on_unused_columns,
             *on_stacking,
+            *on_features,
             *dict.fromkeys(finding for group in slices.values() for finding in group.findings),
         ],
+    )
+
+
+def _with_columns(
+    dataset: Dataset, rows: Rows, slices: dict[str, Grouping], features: dict[str, Feature]
+) -> Dataset:
+    """The slices and the features are of every row that was read."""
+    judged = rows.judged_mask if features else None
+    return replace(
+        dataset,
+        slices={name: replace(group, codes=rows.of_judged(group.codes)) for name, group in slices.items()},
+        features={name: replace(feature, rows=judged) for name, feature in features.items()},
     )
 
 
@@ -155,12 +181,19 @@ def _with_settled_scores(rows: Rows, loaded: Loaded, options: TableOptions) -> R
     require_every_class_in_each_row(rows.read, columns)
     # An estimator has said what its outputs are.
     has_logits = not loaded.implied and are_logits(rows.judged, columns, loaded.parts[0].header, options)
-    judged = (
-        rows.judged.map(with_softmax, list(named(columns, "score").values())) if has_logits else rows.judged
-    )
     kinds = {"logits": has_logits, "confidences": options.score_is_confidence, "grades": options.grades}
     kind = next((kind for kind, is_so in kinds.items() if is_so), None)
-    return replace(rows, judged=judged, provenance=rows.provenance.model_copy(update={"scores_are": kind}))
+
+    def settled(own: Rows) -> Rows:
+        roles = list(named(columns, "score").values())
+        return replace(
+            own,
+            judged=own.judged.map(with_softmax, roles) if has_logits else own.judged,
+            provenance=own.provenance.model_copy(update={"scores_are": kind}),
+            with_unlabelled=own.with_unlabelled and settled(own.with_unlabelled),
+        )
+
+    return settled(rows)
 
 
 def _require_columns(columns: dict[str, str], options: TableOptions) -> None:
@@ -169,7 +202,8 @@ def _require_columns(columns: dict[str, str], options: TableOptions) -> None:
     for role, names in _NEED_A_COLUMN.items():
         for name in options.given(names):
             if role not in roles:
-                raise InputError(f"{flag(name)} needs a {role} column. Name it with --{role}.")
+                article = "an" if role == "id" else "a"
+                raise InputError(f"{flag(name)} needs {article} {role} column. Name it with --{role}.")
     wants_champion = options.given(["champion_margin"]) or any(
         rule.over == "champion" for rule in options.rules
     )
@@ -178,8 +212,8 @@ def _require_columns(columns: dict[str, str], options: TableOptions) -> None:
 
 
 def _is_carried(role: str) -> bool:
-    """Whether a column goes into the dataset as it is. Classes, numbers and clusters go into its samples."""
-    return role == "id" or kind_of(role) == "raw"
+    """Whether a column goes into the dataset as it is. Most others go into its samples or its features."""
+    return role == "id" or (kind_of(role) == "raw" and base_of(role) != "explain")
 
 
 def _chunks_of(chunks: Chunks, role: str) -> ColumnChunks:

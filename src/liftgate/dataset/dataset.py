@@ -12,7 +12,8 @@ from liftgate.dataset.unused.repeats import Repeats
 from liftgate.execution.partitions import Partitions
 from liftgate.schemas.findings import Assumption
 from liftgate.schemas.result import Finding, Provenance
-from liftgate.statistics.arrays import Floats
+from liftgate.statistics.arrays import Floats, Mask
+from liftgate.statistics.features import Feature
 from liftgate.statistics.sample import Sample
 
 ColumnChunks = list["pd.Series[Any]"]
@@ -53,7 +54,14 @@ class Dataset:
     columns: dict[str, Partitions[ColumnChunks]] = field(default_factory=dict)
     """By role and in chunks, each column that no sample holds: "id", "time", "slice:region" and so on."""
     slices: dict[str, Grouping] = field(default_factory=dict)
+    features: dict[str, Feature] = field(default_factory=dict)
+    """The columns to explain by, on one machine."""
+    with_unlabelled: "Dataset | None" = None
+    """Where some rows have no label yet: those and the judged ones together."""
+    is_labelled: Mask | None = None
+    """In such a dataset, which rows have a label. The others count as negative in its samples."""
 
+    is_on_dask: bool = False
     is_negated: bool = False
     """Whether the scores are the model's own times −1, so that a higher one means positive."""
     is_from_estimator: bool = False

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from liftgate.dataset.labels.spellings import (
     FEWEST_ROWS_NAMED,
@@ -18,6 +17,7 @@ from liftgate.dataset.labels.spellings import (
     one_or_several,
     spellings_read_as_one,
 )
+from liftgate.dataset.parsing.features import has_leading_zeros
 from liftgate.errors import InputError, as_given
 from liftgate.execution.partitions import Partitions
 from liftgate.schemas.findings import Assumption, info
@@ -25,7 +25,7 @@ from liftgate.schemas.labels import key_order, spelling
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import Finding, Provenance
 from liftgate.schemas.roles import named
-from liftgate.sources.numbers import NumberStyle, as_text, to_scores
+from liftgate.sources.numbers import NumberStyle, to_scores
 from liftgate.sources.table import Chunks
 from liftgate.statistics.arrays import Floats, Places, concatenated
 from liftgate.statistics.bins import even_edges
@@ -202,16 +202,13 @@ def _starts_with_many(chunks: Chunks, role: str) -> bool:
 
 
 def _as_numbers(chunks: Chunks, role: str, decimal: str | None) -> Floats | None:
-    """None unless all are numbers. Leading zeros mark codes, such as postcodes."""
+    """None unless all are numbers."""
     # The first few rows show most text for what it is, whichever the decimal mark.
     if all(np.isinf(to_scores(chunks[0][role].head(100), NumberStyle(point))).any() for point in ".,"):
         return None
     style, numbers = NumberStyle(decimal), []
     for values in (chunk[role] for chunk in chunks):
-        if (
-            not pd.api.types.is_numeric_dtype(values)
-            and pc.any(pc.match_substring_regex(as_text(values), r"^\s*0\d")).as_py()
-        ):
+        if has_leading_zeros(values):
             return None
         numbers.append(to_scores(values, style))
         if np.isinf(numbers[-1]).any():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from liftgate.delivery.mistakes import HEADER, MISTAKES_FILE, as_csv
 from liftgate.errors import InputError, RunError
 from liftgate.files import storage_errors, write_atomically
 from liftgate.reporting.render import SIGNATURE, render_files
@@ -26,15 +27,17 @@ _SIGNATURES = {
         rb'"verdict":\s*"(pass|fail|inconclusive|error)"',
         rb'"(provenance|format)":',
     ],
+    MISTAKES_FILE: [rb"\A(\xef\xbb\xbf)?" + HEADER.encode()],
     MESSAGE_FILE: [rb"\ASubject:\s+\[liftgate\]"],
 }
 _SIGNATURE_BYTES = 1 << 16
 
 
 def write_reports(report: Report, out: Path, templates: Path | None = None) -> dict[str, str]:
-    """Replace the folder's reports, and return their text by name."""
+    """Replace the folder's reports, and return their text by name. Any mistakes are written too, but not returned."""
     files = render_files(report, templates)
-    _refuse_foreign(out)
+    rows = {} if report.mistakes is None else {MISTAKES_FILE: as_csv(report.mistakes)}
+    _refuse_foreign(out, [*REPORT_FILES, *rows])
     try:
         with storage_errors(out):
             out.mkdir(parents=True, exist_ok=True)
@@ -42,10 +45,11 @@ def write_reports(report: Report, out: Path, templates: Path | None = None) -> d
             with FileLock(out / ".liftgate.lock"):
                 for stale in (
                     out / MESSAGE_FILE,
-                    *(draft for name in files for draft in out.glob(f".{name}.*.tmp")),
+                    *([out / MISTAKES_FILE] if MISTAKES_FILE in _own_files(out) else ()),
+                    *(draft for name in (*files, MISTAKES_FILE) for draft in out.glob(f".{name}.*.tmp")),
                 ):
                     stale.unlink(missing_ok=True)
-                write_atomically({out / name: text for name, text in files.items()})
+                write_atomically({out / name: text for name, text in (rows | files).items()})
     except RunError:
         _remove(out / name for name in files)
         raise
@@ -53,7 +57,7 @@ def write_reports(report: Report, out: Path, templates: Path | None = None) -> d
 
 
 def refuse_overwriting(out: Path, inputs: Iterable[str | Path | None]) -> None:
-    reports = {os.path.realpath(out / name) for name in REPORT_FILES}
+    reports = {os.path.realpath(out / name) for name in (*REPORT_FILES, *_own_files(out))}
     for path in filter(None, inputs):
         if "\0" not in str(path) and os.path.realpath(path) in reports:
             _remove(
@@ -64,9 +68,9 @@ def refuse_overwriting(out: Path, inputs: Iterable[str | Path | None]) -> None:
             raise _in_the_way(Path(path))
 
 
-def _refuse_foreign(out: Path) -> None:
+def _refuse_foreign(out: Path, names: list[str]) -> None:
     own = _own_files(out)
-    if foreign := [name for name in REPORT_FILES if name not in own and os.path.isfile(out / name)]:  # noqa: PTH113
+    if foreign := [name for name in names if name not in own and os.path.isfile(out / name)]:  # noqa: PTH113
         _remove(out / name for name in own)
         raise _in_the_way(out / foreign[0])
 
@@ -79,7 +83,7 @@ def _in_the_way(path: Path) -> InputError:
 
 
 def _own_files(out: Path) -> list[str]:
-    return [name for name in REPORT_FILES if is_own(out / name, name)]
+    return [name for name in (*REPORT_FILES, MISTAKES_FILE) if is_own(out / name, name)]
 
 
 def is_own(path: Path, kind: str) -> bool:

@@ -15,7 +15,8 @@ from sklearn.model_selection import BaseCrossValidator
 from liftgate.config.parsing import parse
 from liftgate.config.python import lists_options, python_errors
 from liftgate.dataset.labels.classes import collect_classes
-from liftgate.dataset.loading.arguments import ARRAY_OPTIONS, TableLike, load_arrays
+from liftgate.dataset.loading.arguments import ARRAY_OPTIONS, SEVERAL_COLUMNS, TableLike, load_arrays
+from liftgate.dataset.roles.explained import EVERY_COLUMN
 from liftgate.errors import InputError
 from liftgate.estimators.folds import out_of_fold, refuse_copied_rows
 from liftgate.estimators.outputs import Outputs, final_step, outputs_of, refuse_overrides
@@ -29,7 +30,7 @@ from liftgate.sources.memory import as_series, require_one_index
 from liftgate.text import count, quoted, suggestion
 
 # A model may well use the column that it is sliced by, but any of the rest could give the label away.
-_MAY_BE_FEATURES = ("slice", "time")
+_MAY_BE_FEATURES = ("slice", "explain", "time")
 _LUCK = (
     "The intervals allow for the luck of the rows that were judged, and not of those that were learned from."
 )
@@ -141,10 +142,15 @@ def _named_columns(options: dict[str, Any], table: Any) -> dict[str, list[str]]:
     for key in options.keys() & {*ARRAY_OPTIONS, "groups"}:
         value = options[key]
         if isinstance(value, str) or (
-            key in ("slice", "candidate") and isinstance(value, list) and len(value) < np.shape(table)[0]
+            key in SEVERAL_COLUMNS and isinstance(value, list) and len(value) < np.shape(table)[0]
         ):
             named[key] = [value] if isinstance(value, str) else value
     header = list(map(str, getattr(table, "columns", ())))
+    if EVERY_COLUMN in named.get("explain", ()):
+        if not header:
+            raise InputError("--explain needs X to be a table, or else a dict of the columns to search.")
+        taken = {name for key, names in named.items() if key not in _MAY_BE_FEATURES for name in names}
+        named["explain"] = [name for name in header if name not in taken]
     for name in (name for names in named.values() for name in names if name not in header):
         raise InputError(
             f"X has no column {quoted(str(name))}.{suggestion(str(name), header) or ' Pass its values.'}"
@@ -153,7 +159,7 @@ def _named_columns(options: dict[str, Any], table: Any) -> dict[str, list[str]]:
 
 
 def _columns(key: str, names: list[str], table: Any) -> Any:
-    return {name: table[name] for name in names} if key in ("slice", "candidate") else table[names[0]]
+    return {name: table[name] for name in names} if key in SEVERAL_COLUMNS else table[names[0]]
 
 
 def _features(table: Any, named: dict[str, list[str]], known: Any) -> Any:

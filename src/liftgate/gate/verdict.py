@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from liftgate.analyses.evaluation import Evaluation
+from liftgate.analyses.explain.drift import Drifted
 from liftgate.analyses.monitor.watch import Watch
 from liftgate.gate.assumptions import assumed_by_configured_rules, withhold_passes
 from liftgate.gate.built_in import champion_rules, default_rules
 from liftgate.gate.configured import configured_rules
+from liftgate.gate.drift import NO_LABELS, drift_rule
 from liftgate.gate.drops import drop_rules
 from liftgate.history.past import Past
 from liftgate.schemas.findings import warning
@@ -24,8 +26,13 @@ class Ruling(NamedTuple):
     findings: list[Finding]
 
 
-def apply_gate(evaluation: Evaluation, options: TableOptions, past: Past, watch: Watch) -> Ruling:
-    """Judge every rule. `past` and `watch` serve those against a drop."""
+def apply_gate(
+    evaluation: Evaluation | None, options: TableOptions, past: Past, watch: Watch, drifted: Drifted | None
+) -> Ruling:
+    """Judge every rule. `evaluation` is None for rows with no labels. `past` and `watch` serve those against a drop."""
+    on_drift = [] if options.max_drift is None else [drift_rule(drifted, options.max_drift)]
+    if evaluation is None:
+        return Ruling(_verdict([NO_LABELS, *on_drift]), [NO_LABELS, *on_drift], None, [])
     overall = evaluation.overall
     configured, on_cutoffs = withhold_passes(
         configured_rules(evaluation, options), assumed_by_configured_rules(overall, options)
@@ -38,6 +45,7 @@ def apply_gate(evaluation: Evaluation, options: TableOptions, past: Past, watch:
     if options.max_drop is not None:
         against_drops, on_drops = drop_rules(overall, options.max_drop, past, watch)
         rules += against_drops
+    rules += on_drift
     findings = [*on_rows, *on_cutoffs, *_on_lax_options(options), *on_drops]
     return Ruling(_verdict(rules), rules, _rows_to_settle(rules), findings)
 

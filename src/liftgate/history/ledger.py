@@ -24,7 +24,7 @@ _SECONDS_TO_WAIT = 120
 _TABLES = (
     "layouts (id INTEGER PRIMARY KEY, series TEXT UNIQUE)",
     "pieces (every TEXT, period_start TEXT, period_end TEXT, seen_start TEXT, seen_end TEXT,"
-    " row_count INTEGER, layout INTEGER, figures BLOB, PRIMARY KEY (seen_start, every))",
+    " row_count INTEGER, layout INTEGER, figures BLOB, profile TEXT, PRIMARY KEY (seen_start, every))",
     "runs (name TEXT PRIMARY KEY)",
     "acceptances (since TEXT, made TEXT)",
 )
@@ -78,8 +78,9 @@ def add_runs(path: Path, runs: dict[str, Sequence[Piece]]) -> None:
                 piece.rows,
                 layouts[id(piece.series)],
                 piece.figures.astype(_NUMBERS).tobytes(),
+                piece.profile,
             ]
-            database.execute("INSERT INTO pieces VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            database.execute("INSERT INTO pieces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def add_acceptance(path: Path, since: datetime) -> None:
@@ -95,12 +96,14 @@ def _pieces(database: sqlite3.Connection) -> list[Piece]:
     series_of = cache(Series)
     layouts = {key: tuple(series_of(*one) for one in json.loads(text)) for key, text in texts.items()}
     pieces = []
-    for every, *texts_of_times, rows, layout, figures in database.execute(
+    for every, *texts_of_times, rows, layout, figures, profile in database.execute(
         "SELECT * FROM pieces ORDER BY seen_start"
     ):
         times = list(map(datetime.fromisoformat, texts_of_times))
         numbers = np.frombuffer(figures, _NUMBERS).reshape(3, len(layouts[layout]))
-        pieces.append(Piece(every, Span(*times[:2]), Span(*times[2:]), rows, layouts[layout], numbers))
+        pieces.append(
+            Piece(every, Span(*times[:2]), Span(*times[2:]), rows, layouts[layout], numbers, profile)
+        )
     return pieces
 
 

@@ -1,7 +1,7 @@
 """What a run is compared with: its model's stored periods, its last pass, and any approved predictions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from liftgate.history.figures import pieces_of_result
 from liftgate.history.ledger import Acceptance, add_runs, read_ledger
 from liftgate.history.model import ModelHistory
 from liftgate.history.periods import Piece, merged
+from liftgate.history.profiles import as_json, profile_of_result
 from liftgate.history.store import read_run
 from liftgate.schemas.result import Report
 from liftgate.schemas.values import span_of_dates
@@ -35,6 +36,10 @@ class Past:
     unrecorded: dict[str, Sequence[Piece]] = field(default_factory=dict)
     """The stored runs that the ledger lacks, such as those of version 0.2. They are among `pieces`."""
 
+    @property
+    def has_reference(self) -> bool:
+        return self.approved is not None or bool(self.pieces)
+
     def accepted_since(self, moment: datetime) -> datetime | None:
         """Where the reference starts for a run that judges up to this moment."""
         return next((one.since for one in reversed(self.acceptances) if one.since <= moment), None)
@@ -59,7 +64,7 @@ def read_past(history: ModelHistory, approved: Report | None = None, is_kept: bo
     pieces, unrecorded = ledger.pieces, dict[str, Sequence[Piece]]()
     for run in runs:
         if run.verdict != "error" and run.folder.name not in ledger.runs and (report := read_run(run)):
-            unrecorded[run.folder.name] = pieces_of_result(report)
+            unrecorded[run.folder.name] = _pieces_of(report)
             pieces = merged(pieces, unrecorded[run.folder.name])
     accepted = max((one.made.timestamp() for one in ledger.acceptances), default=0)
     is_gated = history.settings.max_drop is not None
@@ -77,3 +82,8 @@ def read_past(history: ModelHistory, approved: Report | None = None, is_kept: bo
         is_kept=is_kept,
         unrecorded=unrecorded,
     )
+
+
+def _pieces_of(report: Report) -> list[Piece]:
+    pieces = pieces_of_result(report) if report.metrics else []
+    return [replace(pieces[0], profile=as_json(profile_of_result(report)))] if len(pieces) == 1 else pieces

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from liftgate.errors import InputError
-from liftgate.schemas.result import Estimate, Group, Record, Report
+from liftgate.reporting.segments import where_of
+from liftgate.schemas.result import Estimate, Group, Mistake, Record, Report, Segment
 from liftgate.text import listing, quoted
 
 _ENDS = ("value", "low", "high")
@@ -27,6 +28,13 @@ def _group(group: Group) -> dict[str, Any]:
     row: dict[str, Any] = {"rows": group.rows, "positives": group.positives, "weak": group.weak}
     for name, estimate in group.metrics.items():
         row |= _ends(name, estimate)
+    return row
+
+
+def _segment(segment: Segment) -> dict[str, Any]:
+    row = {"where": where_of(segment), **segment.model_dump(include={"kind", "rows", "positives", "cost"})}
+    for name, estimate in segment.metrics.items():
+        row |= _ends(name, estimate) | {f"{name}_against": segment.against[name]}
     return row
 
 
@@ -76,6 +84,18 @@ _TABLES: dict[str, Callable[[Report], pd.DataFrame]] = {
     "findings": lambda report: _frame(map(_flat, report.findings)),
     "alarms": lambda report: _frame(
         map(_flat, [*report.monitor.alarms, *report.monitor.recovered] if report.monitor else ())
+    ),
+    "segments": lambda report: _frame(map(_segment, report.segments)),
+    "drift": lambda report: _frame(
+        (
+            {"column": name, **one.model_dump(include={"of", "distance", "low", "high", "moved"})}
+            for name, one in report.drift.items()
+        ),
+        "column",
+    ),
+    "estimated": lambda report: _frame(map(_flat, report.estimated_periods), "period"),
+    "mistakes": lambda report: pd.DataFrame(
+        map(dict, report.mistakes or ()), columns=list(Mistake.model_fields)
     ),
     "confusion": _confusion,
     "classes": lambda report: _frame(

@@ -18,7 +18,7 @@ def hub_card(report: Report, task: str, dataset: str | None, templates: Path | N
 
     from liftgate.statistics.metrics import METRICS
 
-    if report.verdict == "error":
+    if not report.metrics:
         raise InputError("That run ended in an error, so it has no results to export. Run it again first.")
     if report.champion and report.provenance.champion:
         unnamed = report.champion.model_copy(update={"name": "the current model"})

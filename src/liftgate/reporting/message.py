@@ -70,7 +70,7 @@ def compose(
         from liftgate.reporting.timelines import time_charts
 
         html: Any = message.get_body(("html",))
-        for chart in charts(report)[:1]:
+        for chart in charts(report)[:1] if report.metrics else ():
             html.add_related(
                 as_png(chart), "image", "png", cid=image_id, filename="curve.png", disposition="inline"
             )

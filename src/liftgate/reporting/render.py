@@ -16,7 +16,7 @@ from liftgate.errors import InputError, as_given
 from liftgate.reporting import asides, selection
 from liftgate.reporting.plots import COLOURS, SIDE, outline
 from liftgate.schemas.options import CardSections
-from liftgate.schemas.result import Report
+from liftgate.schemas.result import OwnMetric, Report
 
 _HELPERS = (
     *(selection.shown_rules, selection.shown_slices, selection.shown_classes, selection.worst_confusions),
@@ -24,6 +24,14 @@ _HELPERS = (
     *(asides.asides, asides.about_rivals, asides.about_source, asides.about_use, asides.about_monitor),
 )
 SIGNATURE = "<!-- Written by liftgate -->"
+# What the rules that have no metric are called.
+_OTHER_RULES = {
+    name: OwnMetric(label=name.capitalize(), meaning=meaning, higher_is_better=name == "labels", formula=None)
+    for name, meaning in {
+        "drift": "The largest share of rows that has moved since the reference.",
+        "labels": "Only labelled rows can show that a model beats guessing.",
+    }.items()
+}
 _HEADLINES = ("accuracy", "precision", "recall", "pr_auc", "roc_auc")
 # Whatever could start emphasis, a link, a tag, a cell, a formula or a mention. An underscore inside a word cannot.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|#$~&@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -91,12 +99,12 @@ def render(template: str, report: Report, folder: Path | None = None, **context:
     """A template by name, from the user's folder if that has it."""
     if report.verdict != "error":
         # Loaded only for a verdict: "did not finish" has to be written before any slow import.
-        from liftgate.reporting import alarms, bars, charts, timelines, trends
+        from liftgate.reporting import alarms, bars, charts, drift, estimates, segments, timelines, trends
         from liftgate.statistics.baselines import DUMMIES
         from liftgate.statistics.metrics import METRICS
 
         context |= {
-            "METRICS": METRICS | report.own_metrics,
+            "METRICS": _OTHER_RULES | METRICS | report.own_metrics,
             "DUMMIES": DUMMIES,
             "GATED": report.gated_metrics,
             "HEADLINES": _HEADLINES,
@@ -106,6 +114,9 @@ def render(template: str, report: Report, folder: Path | None = None, **context:
             "scale": bars.scale,
             "time_charts": cache(partial(timelines.time_charts, report)),
             "wording": alarms,
+            "segment_words": segments,
+            "drift_words": drift,
+            "ASSUMPTION": estimates.ASSUMPTION,
             "advice_charts": charts.advice_charts,
             "digits_apart": text.digits_apart,
         }

@@ -60,6 +60,10 @@ NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?%?\s*")
 MAX_COLUMNS = 50_000
 
 
+class NoLabelColumnError(InputError):
+    """A table has no column of labels, which is no fault where they may be still to come."""
+
+
 class Layout(NamedTuple):
     """What the user said of where a file keeps its table."""
 
@@ -193,12 +197,12 @@ def find_columns(header: list[str], wanted: Wanted) -> dict[str, int]:
         elif given:
             hint = suggestion(given, header) or " Check its spelling."
             raise column_not_found(
-                f"there is no column {as_given(given)} for {option_of(role)}.{hint}", header
+                f"there is no column {as_given(given)} for {option_of(role)}.{hint}", header, role=role
             )
         elif role == "label":
             other = "other " if places else ""
             raise column_not_found(
-                f"no {other}column has a usual name for the labels. Name it with --label.", header, role
+                f"no {other}column has a usual name for the labels. Name it with --label.", header, role, role
             )
     return {role: places[role] for role in wanted if role in places}
 
@@ -231,6 +235,9 @@ def _ambiguity(role: str, names: list[str]) -> InputError:
     )
 
 
-def column_not_found(message: str, header: list[str], option: str | None = None) -> InputError:
+def column_not_found(
+    message: str, header: list[str], option: str | None = None, role: str = ""
+) -> InputError:
+    kind = NoLabelColumnError if role == "label" else InputError
     # A file with no header has a data row in its place, so the names count as a sample.
-    return InputError(message, f"The columns are {listing(header, 30)}.", option)
+    return kind(message, f"The columns are {listing(header, 30)}.", option)

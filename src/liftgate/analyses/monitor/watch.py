@@ -3,7 +3,8 @@
 It is a pure function of the periods in order, so one long file, a backfill and daily runs give the same alarms.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from datetime import datetime
 from itertools import chain
 from typing import Literal, NamedTuple
 
@@ -12,7 +13,7 @@ from liftgate.analyses.evaluation import Evaluation
 from liftgate.analyses.monitor import findings as say
 from liftgate.analyses.monitor.alarms import by_place, describe
 from liftgate.analyses.monitor.comparison import Comparison, compare
-from liftgate.analyses.monitor.frame import frame_of
+from liftgate.analyses.monitor.frame import Frame, frame_of
 from liftgate.analyses.monitor.pieces import pieces_of
 from liftgate.analyses.monitor.search import Search, search
 from liftgate.analyses.monitor.timeline import SeriesKey, tabulate
@@ -39,6 +40,13 @@ class Watch(NamedTuple):
     """Whether the comparisons are with periods that this run has not judged again."""
     fault: str | None = None
     """Why no drop from the reference can be measured, where one should be."""
+    reference: Sequence[Piece] = ()
+    """The reference's periods, unless it is approved predictions."""
+    later: Sequence[Piece] = ()
+    """The periods since. Both hold stored ones and this run's."""
+    own: Sequence[Piece] = ()
+    usual: Mapping[str, float] = {}
+    """The reference's figures on all the rows."""
 
 
 def applies(options: TableOptions, past: Past) -> bool:
@@ -58,8 +66,10 @@ def watch(evaluation: Evaluation, figures: Report, options: TableOptions, past: 
     automatic = {name for name in columns if evaluation.dataset.slices[name].is_automatic}
     own = pieces_of(evaluation, figures, options.every, columns)
     pieces = merged(past.pieces, own)
-    now = figures.provenance.judged_at.astimezone(zone_of(figures)).replace(tzinfo=None)
-    frame, key_of = frame_of(pieces, own, past, options.reference, now), _series_key(options, columns)
+    frame, key_of = (
+        frame_of(pieces, own, past, options.reference, _now(figures)),
+        _series_key(options, columns),
+    )
     found = search(tabulate(frame.pieces, key_of), frame.reference)
     monitor, findings = _monitor(found, own, past, options)
 
@@ -74,7 +84,36 @@ def watch(evaluation: Evaluation, figures: Report, options: TableOptions, past: 
         ([], False) if options.max_drop is None else compare(frame, found, own, key_of, options.confidence)
     )
     kept = [piece.without(automatic) for piece in own] if past.is_kept else []
-    return Watch(Section(findings, monitor=monitor), kept, monitor.alarms, *compared, fault)
+    watched = Watch(Section(findings, monitor=monitor), kept, monitor.alarms, *compared, fault, own=own)
+    return _with_periods(watched, frame, found)
+
+
+def recall(figures: Report, options: TableOptions, past: Past) -> Watch:
+    """For a run that has no labels, and so adds no period: the reference, and any alarm that still stands."""
+    frame = frame_of(past.pieces, (), past, options.reference, _now(figures))
+    found = search(tabulate(frame.pieces, _series_key(options, watched_slicings(options))), frame.reference)
+    monitor, findings = _monitor(found, (), past, options)
+    if fault := past.fault or frame.fault:
+        findings.append(warning("no_reference", fault))
+    news = [finding for finding in findings if finding.code != "recovered"]
+    section = Section(news, monitor=monitor if monitor.periods else None)
+    return _with_periods(Watch(section, alarms=monitor.alarms), frame, found)
+
+
+def _now(figures: Report) -> datetime:
+    return figures.provenance.judged_at.astimezone(zone_of(figures)).replace(tzinfo=None)
+
+
+def _with_periods(watched: Watch, frame: Frame, found: Search) -> Watch:
+    timeline, pieces = found.timeline, frame.pieces[frame.reference.is_exact :]
+    reference = {timeline.periods[place] for place in found.shared_reference}
+    return watched._replace(
+        reference=[piece for piece in pieces if piece.period in reference],
+        later=[piece for piece in pieces if piece.period not in reference],
+        usual={
+            series.metric: found.reference_value(series) for series in timeline.series if series.is_overall
+        },
+    )
 
 
 def _series_key(options: TableOptions, columns: list[str]) -> SeriesKey:

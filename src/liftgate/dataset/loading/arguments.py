@@ -20,7 +20,8 @@ from liftgate.sources.table import Sampled
 
 ARRAY_PARAMETERS = {"label": "y_true", "score": "y_score", "prediction": "y_pred"}
 _COLUMNS = ("id", "time", "weight", "count", "cluster", "champion_score", "champion_prediction")
-ARRAY_OPTIONS = (*_COLUMNS, "slice", "candidate")
+SEVERAL_COLUMNS = ("slice", "candidate", "explain")
+ARRAY_OPTIONS = (*_COLUMNS, *SEVERAL_COLUMNS)
 
 
 class _ArrowStream(Protocol):
@@ -93,7 +94,7 @@ def load_arrays(
     options |= {role: name if role in arrays else "" for role, name in ARRAY_PARAMETERS.items()}
     if by_class:
         options["score"] = "score_*" if is_matrix else None
-    for key in options.keys() & {"slice", "candidate"}:
+    for key in options.keys() & set(SEVERAL_COLUMNS):
         value = options[key]
         found = _columns(value if is_table(value) else {getattr(value, "name", None) or key: value})
         arrays |= {f"{key}:{name}": (name, values) for name, values in found.items()}

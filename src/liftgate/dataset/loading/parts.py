@@ -11,8 +11,10 @@ import pandas as pd
 
 from liftgate.dataset.labels.classes import refuse_many_classes, to_classes
 from liftgate.dataset.loading.where import rows_kept
+from liftgate.dataset.parsing.features import compact_feature
 from liftgate.dataset.parsing.ids import to_ids
 from liftgate.dataset.parsing.scores import parse_numbers
+from liftgate.dataset.roles.explained import Explained, explained_columns
 from liftgate.dataset.roles.find import Roles, find_roles, opened_up
 from liftgate.dataset.unused.lookalikes import SURVEYED, Likeness, lookalikes
 from liftgate.dataset.unused.repeats import compact_ids, id_places
@@ -51,6 +53,7 @@ class Part:
     excluded: int
     """How many rows --where left out."""
     excluded_ids: list["pd.Series[Any]"]
+    explained: Explained
     encoding: str | None = None
     """The code page that its text was guessed to be in, such as cp1252. None for Unicode, or if it is not text."""
 
@@ -86,6 +89,9 @@ def read_part(
     }
     places = roles.places | dict(zip(watched, ids, strict=True))
     places |= {f"surveyed:{name}": table.header.index(name) for name in surveyed}
+    explained = first.explained if first else explained_columns(table, roles.places, likenesses, options)
+    columns |= {f"explain:{name}": name for name in explained.names if name in table.header}
+    places |= {role: table.header.index(name) for name, role in named(columns, "explain").items()}
 
     style, problems = NumberStyle(options.decimal), Problems(where, table.unit, skipped)
     parser = _Parser(columns, style, options, {role: {} for role in CLASS_ROLES if role in places})
@@ -125,6 +131,7 @@ def read_part(
         roles=roles,
         excluded=excluded,
         excluded_ids=excluded_ids,
+        explained=explained,
         encoding=table.encoding(),
     )
 
@@ -166,6 +173,8 @@ class _Parser:
             return numbers
         if kind == "id":
             return to_ids(values, column)
+        if base_of(role) == "explain":
+            return compact_feature(values, self.style, self.options)
         if base_of(role) == "watched":
             return compact_ids(values)
         return _coded_if_few(values) if base_of(role) == "slice" else values.array

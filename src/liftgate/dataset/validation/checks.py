@@ -39,7 +39,8 @@ def checked(loaded: Loaded, classes: dict[str, Classes], options: TableOptions) 
     table = parsed(loaded, classes, options)
     for part, chunk, _ in chunk_ranges(table):
         spellings = part.spellings.get("label", ())
-        for role in part.columns:
+        # A column to explain by may hold anything.
+        for role in (role for role in part.columns if base_of(role) != "explain"):
             values = chunk[role]
             schema = column_schema(role, options, spellings, values.dtype)
             for fault, failed in _validate(schema, values).items():

@@ -29,7 +29,9 @@ def join(
         # The later copies of a repeated id are reported as that, not as unmatched.
         extra &= ~theirs.duplicated().to_numpy()
 
-    roles = [role for role in other.parts[0].columns if role != "id"]
+    roles = [
+        role for role in other.parts[0].columns if role != "id" and role not in predictions.parts[0].columns
+    ]
     unmatched = (places < 0) & ours.notna().to_numpy()
     if "label" not in roles:
         blame(

@@ -1,6 +1,6 @@
 """The rows to judge, with an account of every one that is left out. One error lists all that is wrong."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +65,14 @@ class Rows:
     """How many rows were left out for a weight or count of 0."""
     _filtered: Partitions[_Filtered]
     _with_judged: list[int]
+    with_unlabelled: "Rows | None" = None
+    """The rows that would be judged if all had labels, where some have none."""
+
+    @property
+    def judged_mask(self) -> Mask | None:
+        """On one machine, which of the rows that were read are judged. None if all are."""
+        kept = self._filtered.local.kept
+        return None if kept is None else np.concatenate(kept)
 
     def of_judged(self, values: Partitions[Places]) -> Partitions[Places]:
         """From a value for every row that was read to one for every row that is judged."""
@@ -103,6 +111,15 @@ def valid_rows(loaded: Loaded, classes: dict[str, Classes], options: TableOption
         rows_unlabelled=left.read - left.labelled,
         labels_unmatched=sum(summary.unmatched for summary in summaries),
     )
+    rows = _rows(filtered, by_partition, provenance)
+    if provenance.rows_unlabelled and not loaded.on_dask:
+        every = partitions.map(_filter, has_faults, options, True)
+        return replace(rows, with_unlabelled=_rows(every, [every.local.counts], provenance))
+    return rows
+
+
+def _rows(filtered: Partitions[_Filtered], by_partition: list[_RowCounts], provenance: Provenance) -> Rows:
+    left = _RowCounts(*map(sum, zip(*by_partition, strict=True)))
     filtered = filtered.select(place for place, counts in enumerate(by_partition) if counts.read)
     with_judged = np.flatnonzero([counts.judged for counts in by_partition if counts.read]).tolist()
     read: Partitions[Chunks] = filtered.map(lambda partition: partition.read)
@@ -139,13 +156,16 @@ def _checked(partition: Loaded, classes: dict[str, Classes], options: TableOptio
     return _Checked(chunks, _CheckSummary(problems, unmatched, has_recent_row))
 
 
-def _filter(partition: _Checked, has_faults: bool, options: TableOptions) -> _Filtered:
+def _filter(
+    partition: _Checked, has_faults: bool, options: TableOptions, keeps_unlabelled: bool = False
+) -> _Filtered:
     # Python's integers, since a sum of counts could overflow NumPy's.
     kept, totals = [], np.zeros(len(_RowCounts._fields), object)
     for chunk in partition.chunks:
         # Takes no memory until a row is left out.
         mask, sizes = np.broadcast_to(True, len(chunk)), [len(chunk)]
-        for conditions in _conditions_to_keep(chunk, has_faults, options):
+        checked_columns = chunk.drop(columns="label") if keeps_unlabelled else chunk
+        for conditions in _conditions_to_keep(checked_columns, has_faults, options):
             for holds in conditions:
                 mask = mask & holds.to_numpy()
             sizes.append(int(np.count_nonzero(mask)) if conditions else sizes[-1])
@@ -174,7 +194,13 @@ def _conditions_to_keep(
 def _judged(partition: _Filtered) -> Chunks:
     if partition.kept is None:
         return partition.read
-    return [chunk[mask] for chunk, mask in zip(partition.read, partition.kept, strict=True) if mask.any()]
+    # The columns to explain by stay as they were read, since they may be many.
+    roles = [role for role in partition.read[0].columns if base_of(role) != "explain"]
+    return [
+        chunk.loc[mask, roles]
+        for chunk, mask in zip(partition.read, partition.kept, strict=True)
+        if mask.any()
+    ]
 
 
 def _where_kept(values: Places, partition: _Filtered) -> Places:

@@ -15,7 +15,7 @@ from liftgate.text import joined
 # Each needs rows from different workers side by side, or a source that only one process can read.
 NOT_DISTRIBUTED = (
     *("id", "labels", "labels_query", "cluster", "candidate", "query", "confusion", "model"),
-    *("champion", "champion_score", "champion_prediction"),
+    *("champion", "champion_score", "champion_prediction", "explain", "max_drift"),
 )
 
 

@@ -1,0 +1,135 @@
+"""What the scores suggest of periods that have no labels yet, and how near that came for those that have."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from liftgate.analyses.analysis import Section
+from liftgate.analyses.explain.contrast import name_of, own_periods
+from liftgate.analyses.explain.traffic import Traffic
+from liftgate.analyses.monitor.watch import Watch
+from liftgate.history.periods import Piece, Series
+from liftgate.history.profiles import FLAGS, SCORES, Profile, from_json
+from liftgate.reporting.estimates import about_estimate
+from liftgate.schemas.findings import info, warning
+from liftgate.schemas.result import Estimate, EstimatedPeriod, Finding, Histogram
+from liftgate.statistics.arrays import Places
+from liftgate.statistics.drift.expectation import Calibrated, calibrate, expected
+from liftgate.statistics.drift.histograms import counts_on, effective_size, rebinned, total_of
+from liftgate.statistics.metrics.of_counts import ACCURACY, LR_PLUS, PRECISION, RECALL, SPECIFICITY
+from liftgate.statistics.metrics.of_ranks import ROC_AUC
+from liftgate.statistics.monitoring.watched import RANKING
+from liftgate.text import count, number
+
+_OF_FLAGS = (RECALL, PRECISION, SPECIFICITY, LR_PLUS, ACCURACY)
+_MOST_PERIODS = 30
+
+
+def awaited_periods(traffic: Traffic) -> Places:
+    """Those in which most rows have no label."""
+    return np.flatnonzero(
+        2 * np.bincount(traffic.periods, traffic.is_labelled) < np.bincount(traffic.periods)
+    )
+
+
+def analyse(
+    traffic: Traffic | None, reference: list[Profile], watch: Watch, run: Profile, confidence: float
+) -> Section:
+    """`run` is the profile of a run that is one period, for where its rows are not at hand."""
+    awaited = awaited_periods(traffic) if traffic else np.empty(0, int)
+    calibrated = calibrate([profile[SCORES] for profile in reference if SCORES in profile])
+    if calibrated is None or (traffic and SCORES not in traffic.features):
+        text = "Nothing is estimated for the rows without labels. That takes two classes, scores, and a reference"
+        return Section(
+            [info("no_estimate", f"{text} that has labels.")] if len(awaited) and reference else []
+        )
+
+    periods = list(_checked(calibrated, traffic, watch, run, set(awaited.tolist()), confidence))
+    findings, estimated = list(_on_past_estimates(periods)), {}
+    if traffic and len(awaited):
+        rows = np.flatnonzero(np.isin(traffic.periods, awaited))
+        estimated = _of_rows(calibrated, traffic, rows, confidence)
+        findings.insert(0, _on_estimate(estimated[ROC_AUC.name], len(rows), calibrated.area))
+        for place in awaited[-_MOST_PERIODS:] if traffic.starts else ():
+            own = traffic.by_period[place]
+            area = _of_rows(calibrated, traffic, own, confidence)[ROC_AUC.name]
+            periods.append(
+                EstimatedPeriod(period=name_of(traffic.starts[place]), rows=len(own), estimated=area)
+            )
+    return Section(
+        findings, estimated=estimated, estimated_periods=sorted(periods, key=lambda one: one.period)
+    )
+
+
+def _of_rows(
+    calibrated: Calibrated, traffic: Traffic, rows: Places, confidence: float
+) -> dict[str, Estimate]:
+    scores, design = traffic.feature(SCORES, rows).values(), traffic.design_of(rows)
+    has_flags = FLAGS in traffic.features
+    flags = traffic.feature(FLAGS, rows).values().view(bool) if has_flags else np.zeros(len(rows), bool)
+    counts = [
+        counts_on(calibrated.edges, scores[own], design.take(own).row_weight)[:-1] for own in (~flags, flags)
+    ]
+    metrics = [ROC_AUC, *(_OF_FLAGS if has_flags else ())]
+    return expected(calibrated, np.array(counts), effective_size(design, len(rows)), metrics, confidence)
+
+
+def _checked(
+    calibrated: Calibrated,
+    traffic: Traffic | None,
+    watch: Watch,
+    run: Profile,
+    awaited: set[int],
+    confidence: float,
+) -> Iterator[EstimatedPeriod]:
+    """The latest periods that have labels. An estimate uses none, so it is what it would have been without them."""
+    pieces = [piece for piece in watch.later if _area_of(piece) is not None][-_MOST_PERIODS:]
+    own = own_periods(traffic, watch.own, pieces) if traffic else {}
+    for piece in (piece for piece in pieces if own.get(piece) not in awaited):
+        if traffic and piece in own:
+            rows = traffic.by_period[own[piece]]
+            estimate = _of_rows(calibrated, traffic, rows[traffic.is_labelled[rows]], confidence)[
+                ROC_AUC.name
+            ]
+        else:
+            is_this_run = [one.seen for one in watch.own] == [piece.seen]
+            scores = (run if is_this_run else from_json(piece.profile)).get(SCORES)
+            if not (scores and scores.positives):
+                continue
+            estimate = _of_histogram(calibrated, scores, confidence)
+        name = name_of(piece.period.start)
+        yield EstimatedPeriod(period=name, rows=piece.rows, estimated=estimate, actual=_area_of(piece))
+
+
+def _area_of(piece: Piece) -> float | None:
+    has_area = piece.series[0] == Series(RANKING.name) and piece.figures[1, 0] > 0
+    return float(piece.figures[0, 0]) if has_area else None
+
+
+def _of_histogram(calibrated: Calibrated, scores: Histogram, confidence: float) -> Estimate:
+    counts = rebinned(scores.edges, np.add(scores.positives, scores.negatives).tolist(), calibrated.edges)
+    size = scores.size * counts.sum() / total_of(scores)
+    return expected(calibrated, np.maximum(counts, 0)[None], size, [ROC_AUC], confidence)[ROC_AUC.name]
+
+
+def _on_estimate(area: Estimate, rows: int, before: Any) -> Finding:
+    text = about_estimate(area, rows, before)
+    if area.high is not None and area.high < before - RANKING.least_fall(before):
+        return warning("estimated_drop", text, "Label some of these rows to be sure.")
+    return info("estimate", text)
+
+
+def _on_past_estimates(periods: list[EstimatedPeriod]) -> Iterator[Finding]:
+    if not periods:
+        return
+    error = float(np.mean([abs((one.estimated.value or 0) - (one.actual or 0)) for one in periods]))
+    under = sum((one.actual or 0) < (one.estimated.low or 0) for one in periods)
+    text = f"The labels show that estimating ROC-AUC from the scores alone was off by {number(error)}"
+    text += f" on average, over {count(len(periods), 'period')}." if len(periods) > 1 else "."
+    # An interval leaves one period in forty under it by chance.
+    if 4 * under > len(periods) and error > RANKING.least_fall(np.array(periods[-1].estimated.value or 0)):
+        action = "The scores no longer mean what they did, so do not rely on the estimates."
+        yield warning("estimates_too_high", text, action)
+    else:
+        yield info("estimates_checked", text)

@@ -1,0 +1,92 @@
+"""Whether performance has fallen, and how much of that is only a change in the mix of rows."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from liftgate.analyses.analysis import Section
+from liftgate.analyses.evaluation import Evaluation
+from liftgate.analyses.monitor.watch import Watch
+from liftgate.execution.partitions import Partitions
+from liftgate.reporting.drift import about_mix
+from liftgate.schemas.findings import info
+from liftgate.schemas.result import Mix
+from liftgate.statistics.arrays import Mask, Places
+from liftgate.statistics.assessment import Assessment
+from liftgate.statistics.design import SamplingDesign
+from liftgate.statistics.drift.distance import Shift
+from liftgate.statistics.drift.raking import raked
+from liftgate.statistics.metrics.of_counts import RECALL, SPECIFICITY
+from liftgate.statistics.metrics.of_ranks import ROC_AUC
+from liftgate.statistics.metrics.record import Metric
+from liftgate.statistics.monitoring.watched import CORRECT, FALSE_FLAGS, FOUND, RANKING
+from liftgate.text import listing
+
+# With many classes, accuracy is the recall of the pooled rows.
+_MEASURED_AS = {RANKING: ROC_AUC, FOUND: RECALL, FALSE_FLAGS: SPECIFICITY, CORRECT: RECALL}
+
+
+class Fall(NamedTuple):
+    name: str
+    metric: Metric
+    before: float
+    model: Assessment
+    """On the present rows that have labels."""
+
+
+def fall_of(evaluation: Evaluation, present: Places, watch: Watch) -> Fall | None:
+    """The first watched figure of all the rows that is clearly worse on the `present` ones than in the reference."""
+    whole = evaluation.overall.pooled or evaluation.overall.model
+    model = whole
+    if len(present) < whole.summary.rows:
+        model = whole.on(Partitions([whole.samples.local.take(present)]))
+    for figure, metric in _MEASURED_AS.items():
+        usual, now = watch.usual.get(figure.name, np.nan), model.estimate(metric)
+        before = usual if figure.higher_is_better else 1 - usual
+        if now.value is None or now.high is None:
+            continue
+        if now.high < before and before - now.value > figure.least_fall(np.array(usual)):
+            return Fall(figure.name if figure.higher_is_better else metric.name, metric, before, model)
+    return None
+
+
+def split(fall: Fall, shifts: dict[str, Shift], is_labelled: Mask) -> Section:
+    """Weight the present rows until each column that has moved is as it was, and measure them again.
+
+    `shifts` are those of the columns, and `is_labelled` picks the fall's rows among theirs.
+    """
+    moved = {name: one.shares for name, one in shifts.items() if one.is_beyond_chance and one.shares}
+    sample, now = fall.model.samples.local, fall.model.estimate(fall.metric)
+    assert now.value is not None
+    on_like_rows = now
+    if moved:
+        margins = [
+            (one.codes()[is_labelled], np.array([own.before for own in one.bins])) for one in moved.values()
+        ]
+        own_weights, counts, clusters = sample.design.columns
+        weights = raked(np.ones(len(sample.is_positive)) if own_weights is None else own_weights, margins)
+        if weights is None:
+            return _too_unlike(list(moved))
+        like = replace(sample, design=SamplingDesign(weights, counts, clusters, is_weighted=True))
+        on_like_rows = fall.model.on(Partitions([like.take(np.flatnonzero(weights > 1e-12))])).estimate(
+            fall.metric
+        )
+    value, low, high, lost = on_like_rows.value, on_like_rows.low, on_like_rows.high, fall.before - now.value
+    if value is None or low is None or high is None or (low < now.value and high > fall.before):
+        return _too_unlike(list(moved))
+    share = min(max((value - now.value) / lost, 0), 1)
+    mix = Mix(
+        metric=fall.name,
+        before=fall.before,
+        after=now.value,
+        on_like_rows=on_like_rows,
+        columns=list(moved),
+        share=share,
+    )
+    return Section([info("mix", about_mix(mix))], mix=mix)
+
+
+def _too_unlike(columns: list[str]) -> Section:
+    text = f"Too few rows are like the reference's in {listing(columns, 5)} to say how much of the fall is their mix."
+    return Section([info("mix", text)])

@@ -1,0 +1,148 @@
+"""The columns to explain by, with their kind settled. Ids and free text are left out, and said to be."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from liftgate.addresses import shown_if_url
+from liftgate.dataset.loading.loaded import Loaded
+from liftgate.dataset.parsing.features import as_days, as_numbers, as_times, compact_feature
+from liftgate.dataset.roles.explained import EVERY_COLUMN, refuse_too_many
+from liftgate.dataset.unused.repeats import id_columns
+from liftgate.errors import as_given
+from liftgate.schemas.findings import info
+from liftgate.schemas.labels import spelling
+from liftgate.schemas.options import TableOptions
+from liftgate.schemas.result import Finding
+from liftgate.schemas.roles import named
+from liftgate.sources.header import column_not_found, same_name
+from liftgate.sources.numbers import NumberStyle, to_scores
+from liftgate.sources.table import Chunks
+from liftgate.statistics.arrays import concatenated
+from liftgate.statistics.features import MISSING_CODE, Feature
+from liftgate.text import listing, suggestion
+
+_MOST_CODES = 100
+_FIRST_ROWS = 20_000
+_LONGEST_NAME = 200
+
+
+def features_of(
+    loaded: Loaded, rows: Chunks, options: TableOptions
+) -> tuple[dict[str, Feature], list[Finding]]:
+    """`rows` are all that were read, with any labels joined to them."""
+    _require_named_columns(loaded, options)
+    roles = named(rows[0].columns, "explain")
+    refuse_too_many(len(roles))
+    style = loaded.parts[0].style or NumberStyle(options.decimal)
+    features, skipped = {}, [name for table in loaded.tables for name in table.parts[0].explained.skipped]
+    for name, role in roles.items():
+        chunks = [pd.Series(compact_feature(chunk[role], style, options), copy=False) for chunk in rows]
+        feature = _feature(chunks, bool(id_columns([name])), style, options)
+        if feature is None:
+            skipped.append(name)
+        else:
+            features[name] = feature
+    return features, list(_on_skipped(list(dict.fromkeys(skipped)), has_any=bool(features)))
+
+
+def _require_named_columns(loaded: Loaded, options: TableOptions) -> None:
+    header = [name for table in filter(None, (loaded, loaded.labels)) for name in table.parts[0].header]
+    for given in options.explain:
+        if given != EVERY_COLUMN and not any(same_name(given, name) for name in header):
+            hint = suggestion(given, header) or " Check its spelling."
+            raise column_not_found(f"there is no column {as_given(given)} for --explain.{hint}", header)
+
+
+def _on_skipped(skipped: list[str], has_any: bool) -> Iterator[Finding]:
+    if skipped:
+        yield info(
+            "columns_skipped", f"Not searched, since they hold ids, free text or lists: {listing(skipped)}."
+        )
+    if not has_any:
+        yield info(
+            "columns_skipped", "--explain has no column to search.", "Add the model's inputs to the table."
+        )
+
+
+def _feature(
+    chunks: list["pd.Series[Any]"], is_named_as_id: bool, style: NumberStyle, options: TableOptions
+) -> Feature | None:
+    """None for ids and free text."""
+    filled = [chunk for chunk in chunks if not _is_categorical(chunk) or len(chunk.cat.categories)]
+    if any(chunk.dtype.kind == "M" for chunk in filled):
+        return Feature("date", [_days(chunk, options) for chunk in chunks])
+    if all(map(_is_categorical, chunks)):
+        codes, texts = _united(chunks)
+        if (numbers := as_numbers(texts, style)) is not None:
+            lookup = np.append(compact_feature(pd.Series(numbers), style, options), np.float32(np.nan))
+            return _of_numbers([lookup[own] for own in codes], is_named_as_id, options)
+        if (times := as_times(texts, options)) is not None:
+            lookup = np.append(as_days(times, options), np.float32(np.nan))
+            return Feature("date", [lookup[own] for own in codes])
+        return _of_categories(codes, texts, is_named_as_id, options)
+    return _of_numbers([_numbers(chunk, style) for chunk in chunks], is_named_as_id, options)
+
+
+def _is_categorical(chunk: "pd.Series[Any]") -> bool:
+    return isinstance(chunk.dtype, pd.CategoricalDtype)
+
+
+def _united(chunks: list["pd.Series[Any]"]) -> tuple[list[Any], "pd.Series[Any]"]:
+    """Each chunk's places among the distinct texts of them all."""
+    texts = [pd.Series(chunk.cat.categories).astype("string") for chunk in chunks]
+    places, distinct = pd.factorize(pd.concat(texts))
+    lookups = np.split(places, np.cumsum(list(map(len, texts)))[:-1])
+    small = np.min_scalar_type(-len(distinct) - 2)
+    codes = [
+        np.append(lookup, MISSING_CODE).astype(small)[chunk.cat.codes.to_numpy()]
+        for lookup, chunk in zip(lookups, chunks, strict=True)
+    ]
+    return codes, pd.Series(distinct, dtype="string")
+
+
+def _numbers(chunk: "pd.Series[Any]", style: NumberStyle) -> Any:
+    """Where another chunk has shown that the column is of numbers, whatever is not one is missing."""
+    if not _is_categorical(chunk):
+        return chunk.to_numpy()
+    numbers = to_scores(chunk.astype("string"), replace(style, decimal_mark=style.decimal_mark or "."))
+    return np.where(np.isinf(numbers), np.nan, numbers).astype(np.float32)
+
+
+def _days(chunk: "pd.Series[Any]", options: TableOptions) -> Any:
+    times = chunk if chunk.dtype.kind == "M" else as_times(chunk.astype("string"), options)
+    return np.full(len(chunk), np.nan, np.float32) if times is None else as_days(times, options)
+
+
+def _of_numbers(chunks: list[Any], is_named_as_id: bool, options: TableOptions) -> Feature | None:
+    first = chunks[0][:_FIRST_ROWS]
+    known = first[~np.isnan(first)]
+    if not len(known) or (known % 1).any():
+        return Feature("number", chunks)
+    if is_named_as_id:
+        codes, distinct = pd.factorize(concatenated(chunks))
+        texts = pd.Series([f"{code:.0f}" for code in distinct[: _MOST_CODES + 1]], dtype="string")
+        return None if len(distinct) > _MOST_CODES else _of_categories([codes], texts, True, options)
+    # Amounts may all differ too, but they leave gaps.
+    is_row_number = len(known) > _MOST_CODES and len(np.unique(known)) == len(known) > np.ptp(known) / 2
+    return None if is_row_number else Feature("number", chunks)
+
+
+def _of_categories(
+    codes: list[Any], texts: "pd.Series[Any]", is_named_as_id: bool, options: TableOptions
+) -> Feature | None:
+    rows = sum(int(np.count_nonzero(own != MISSING_CODE)) for own in codes)
+    if len(texts) > (_MOST_CODES if is_named_as_id else np.inf) or len(texts) > max(rows / 2, 20):
+        return None
+    spelled = [shown_if_url(spelling(text))[:_LONGEST_NAME] for text in texts]
+    keys = list(map(options.key_of, spelled))
+    # A category is named by its commonest spelling.
+    sizes = np.sum([np.bincount(own + 1, minlength=len(texts) + 1)[1:] for own in codes], axis=0)
+    names = {keys[place]: spelled[place] for place in np.argsort(sizes, kind="stable") if keys[place]}
+    order = sorted(names)
+    place = {key: number for number, key in enumerate(order)}
+    lookup = np.array([*(place.get(key, MISSING_CODE) for key in keys), MISSING_CODE], codes[0].dtype)
+    return Feature("category", [lookup[own] for own in codes], [names[key] for key in order], order)
