@@ -158,7 +158,7 @@ def test_every_report_takes_hundreds_of_classes_and_their_history():
     assert result.history.unchanged_since is None
     assert with_history(second, [second], 1).history.unchanged_since
     card = render_files(result)["card.html"]
-    assert (len(card.encode()) < 80_000, "Most often confused" in card, "Over time" in card) == (
+    assert (len(card.encode()) < 80_000, "Most often confused" in card, "Run by run" in card) == (
         True,
         True,
         True,

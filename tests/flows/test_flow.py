@@ -58,7 +58,7 @@ def test_engine_health_fails_the_flow_after_its_card_is_written():
     assert "65.8%" in Path("liftgate-out/card.html").read_text("utf-8")
     state, tasks, [(key, markdown)] = last_run()
     assert state == "FAILED"
-    judging = ["load", "validate", "evaluate", "metrics", "baselines", "rules"]
+    judging = ["load", "validate", "evaluate", "metrics", "baselines", "monitor", "rules"]
     steps = [*judging, "compare", "render", "record", "notify", "publish"]
     assert tasks == [*((step, "COMPLETED") for step in steps), ("gate", "FAILED")]
     assert (key, "FAIL: Engine health" in markdown) == ("liftgate-engine-health", True)
@@ -241,7 +241,7 @@ def test_every_task_is_recorded_by_a_slow_server_and_inside_an_event_loop(monkey
 
     monkeypatch.setattr(task_run_recorder, "record_bulk_task_run_events", slowly)
     asyncio.run(as_in_a_notebook())
-    assert [state for _, state in last_run()[1]] == ["COMPLETED"] * 12
+    assert [state for _, state in last_run()[1]] == ["COMPLETED"] * 13
 
 
 def test_a_crash_between_tasks_is_an_error_that_people_hear_of(smtp, one_prefect, monkeypatch):

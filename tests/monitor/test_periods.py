@@ -25,6 +25,8 @@ from liftgate.history.store import model_folder
 from liftgate.reporting.render import render_files
 from liftgate.schemas.options import Settings
 
+pytestmark = pytest.mark.integration
+
 SMALL = Stream(rows=300, prevalence=0.3, slices=2)
 BY_DAY = {"time": "at", "every": "day"}
 

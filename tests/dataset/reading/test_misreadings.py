@@ -23,6 +23,8 @@ from samples import REPORTS, follow, judge, scored, write
 import liftgate
 from liftgate import InputError
 
+pytestmark = pytest.mark.integration
+
 GOOD = dict(zip(("label", "score"), scored(400).values(), strict=True))
 
 

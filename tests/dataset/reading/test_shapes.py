@@ -22,6 +22,8 @@ from samples import follow, scored, write
 
 import liftgate
 
+pytestmark = pytest.mark.integration
+
 PLAIN = {"label": TRUTH, "score": SCORE}
 
 

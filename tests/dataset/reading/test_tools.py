@@ -30,6 +30,8 @@ from samples import follow, write
 import liftgate
 from liftgate.dataset.roles.conventions import CONVENTIONS
 
+pytestmark = pytest.mark.integration
+
 YES, SAID = words(TRUTH), words(SAVED)
 WEKA_TRUTH = words(TRUTH, "2:no", "1:yes")
 UNAIDED = {
