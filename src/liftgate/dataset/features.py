@@ -40,13 +40,20 @@ def features_of(
     style = loaded.parts[0].style or NumberStyle(options.decimal)
     features, skipped = {}, [name for table in loaded.tables for name in table.parts[0].explained.skipped]
     for name, role in roles.items():
-        chunks = [pd.Series(compact_feature(chunk[role], style, options), copy=False) for chunk in rows]
+        chunks = [_compacted(chunk[role], style, options) for chunk in rows]
         feature = _feature(chunks, bool(id_columns([name])), style, options)
         if feature is None:
             skipped.append(name)
         else:
             features[name] = feature
     return features, list(_on_skipped(list(dict.fromkeys(skipped)), has_any=bool(features)))
+
+
+def _compacted(values: "pd.Series[Any]", style: NumberStyle, options: TableOptions) -> "pd.Series[Any]":
+    """A join undoes the compact form of a column whose chunks differ."""
+    return (
+        values if values.dtype.kind == "f" else pd.Series(compact_feature(values, style, options), copy=False)
+    )
 
 
 def _require_named_columns(loaded: Loaded, options: TableOptions) -> None:

@@ -146,7 +146,8 @@ def _located(
     outside: Gap,
     whole: Gap,
 ) -> Located:
-    real = 1 - searched * (1 - share_that_is_real(found.z, found.threshold))
+    edges = sum(one.low is not None or one.high is not None for one in found.conditions)
+    real = 1 - searched * (1 - share_that_is_real(found.z, found.threshold, edges))
     metrics = {
         metric.name: without_luck(
             part.estimate(metric), inside.of(metric.name), outside.of(metric.name), real

@@ -88,25 +88,18 @@ def _located(run: Run, traffic: Traffic, contrast: Contrast, drifted: drift.Drif
     rows = Judged(run.evaluation.overall, run.dataset.features)
     leaks = leaks_of(rows)
     rows = replace(rows, features={name: one for name, one in rows.features.items() if name not in leaks})
-    present = _among_judged(contrast.present, traffic)
-    fall = fall_of(run.evaluation, present, run.watch) if contrast.reference and len(present) else None
-
-    of_mix = Section()
-    shifts = {
-        name: drifted.shifts[role]
-        for name, role in named(drifted.shifts, "explain").items()
-        if name not in leaks
-    }
-    if fall and shifts:
-        of_mix = split(
-            fall, shifts, traffic.is_labelled[slice(None) if contrast.present is None else contrast.present]
+    present = _among_judged(contrast.present, traffic) if contrast.reference else np.empty(0, int)
+    of_mix, compared = Section(), None
+    fall = fall_of(run.evaluation, present, run.watch) if len(present) else None
+    roles = named(drifted.shifts, "explain")
+    if fall and (shifts := {name: drifted.shifts[roles[name]] for name in rows.features if name in roles}):
+        is_labelled = (
+            traffic.is_labelled if contrast.present is None else traffic.is_labelled[contrast.present]
         )
-    before = (
-        _reference_rows(run, rows, _among_judged(contrast.earlier, traffic))
-        if fall or run.watch.alarms
-        else None
-    )
-    compared = (before, rows.take(present)) if before and len(present) else None
+        of_mix = split(fall, shifts, is_labelled)
+    has_fallen = fall or (run.watch.alarms and len(present))
+    if has_fallen and (before := _reference_rows(run, rows, _among_judged(contrast.earlier, traffic))):
+        compared = before, rows.take(present)
     return [Section(leaks.values()), segments.analyse(rows, compared), of_mix]
 
 

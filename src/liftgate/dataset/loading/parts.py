@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from liftgate.dataset.labels.classes import refuse_many_classes, to_classes
 from liftgate.dataset.loading.where import rows_kept
@@ -115,6 +116,9 @@ def read_part(
             add_to_survey(survey, frame[f"surveyed:{name}"], chunks[-1].get("label"))
         rows += len(frame)
         _progress.info("Reading: %s rows", f"{rows:,}")
+    if explained.names:
+        # Arrow keeps the room of its last few batches, which for many columns is as much as all the rows take.
+        pa.default_memory_pool().release_unused()
     return Part(
         columns=columns,
         chunks=chunks,
