@@ -21,7 +21,7 @@ REQUIREMENTS = {
         "anywidget",
     ],
     "nannyml": ["nannyml==0.13.1", "statsmodels"],
-    "pysubgroup": ["pysubgroup==0.9.0", "pyarrow"],
+    "pysubgroup": ["pysubgroup==0.9.0", "pyarrow<21"],
     "mapie": ["mapie==1.6.0"],
     "rapidstats": ["rapidstats==0.4.2", "numpy", "pyarrow"],
 }

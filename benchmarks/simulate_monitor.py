@@ -9,7 +9,6 @@ import pickle
 import subprocess
 import sys
 import tempfile
-import textwrap
 import zlib
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
@@ -22,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 from environments import QUIET, python_of
 from streams import CUTOFF, REFERENCE, YEAR, Stream, sample_of
-from timing import missed, print_header, print_row
+from timing import missed, print_header, print_row, write
 
 from liftgate.analyses.monitor.search import search
 from liftgate.analyses.monitor.timeline import Timeline
@@ -154,12 +153,6 @@ def mapie_alarms(stream, runs):
         with ThreadPoolExecutor(2) as pool:
             found = list(chain.from_iterable(pool.map(half, [range(0, runs, 2), range(1, runs, 2)])))
     return [[] if day is None else [day] for day in found]
-
-
-def write(title, *paragraphs):
-    print(title if title.startswith("# ") else f"\n{title}")
-    for text in paragraphs:
-        print("\n" + textwrap.fill(text, 130, break_on_hyphens=False))
 
 
 def report_false_alarms(years):

@@ -4,6 +4,7 @@ import json
 import statistics
 import subprocess
 import sys
+import textwrap
 import time
 from dataclasses import dataclass
 
@@ -66,6 +67,12 @@ def median_runs(jobs, repeats=5):
         )
         for name in jobs
     }
+
+
+def write(title, *paragraphs):
+    print(title if title.startswith("# ") else f"\n{title}")
+    for text in paragraphs:
+        print("\n" + textwrap.fill(text, 130, break_on_hyphens=False))
 
 
 def print_row(*cells):
