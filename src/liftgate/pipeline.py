@@ -116,7 +116,7 @@ def _validate(
         raise InputError("There are no labels to judge the predictions by. Name their column with --label.")
     dataset = build_dataset(loaded, options)
     analyses = [analysis for analysis in ANALYSES if analysis.applies_to(dataset, options)]
-    needs_rows = is_wanted(dataset, options) or any(analysis.needs_rows for analysis in analyses)
+    needs_rows = is_wanted(dataset, options, past) or any(analysis.needs_rows for analysis in analyses)
     # Dask frees what is no longer needed by itself, and may have to sort a partition again.
     if not (loaded.on_dask or needs_rows):
         dataset = dataset.for_ranking_only()

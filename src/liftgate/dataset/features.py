@@ -14,14 +14,14 @@ from liftgate.dataset.roles.explained import EVERY_COLUMN, refuse_too_many
 from liftgate.dataset.unused.repeats import id_columns
 from liftgate.errors import as_given
 from liftgate.schemas.findings import info
-from liftgate.schemas.labels import spelling
+from liftgate.schemas.labels import MISSING_WORDS, spelling
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import Finding
 from liftgate.schemas.roles import named
 from liftgate.sources.header import column_not_found, same_name
 from liftgate.sources.numbers import NumberStyle, to_scores
 from liftgate.sources.table import Chunks
-from liftgate.statistics.arrays import concatenated
+from liftgate.statistics.arrays import Floats, concatenated
 from liftgate.statistics.features import MISSING_CODE, Feature
 from liftgate.text import listing, suggestion
 
@@ -84,7 +84,8 @@ def _feature(
         return Feature("date", [_days(chunk, options) for chunk in chunks])
     if all(map(_is_categorical, chunks)):
         codes, texts = _united(chunks)
-        if (numbers := as_numbers(texts, style)) is not None:
+        numbers = as_numbers(texts, style)
+        if numbers is not None and _are_mostly_numbers(codes, texts, numbers):
             lookup = np.append(compact_feature(pd.Series(numbers), style, options), np.float32(np.nan))
             return _of_numbers([lookup[own] for own in codes], is_named_as_id, options)
         if (times := as_times(texts, options)) is not None:
@@ -92,6 +93,19 @@ def _feature(
             return Feature("date", [lookup[own] for own in codes])
         return _of_categories(codes, texts, is_named_as_id, options)
     return _of_numbers([_numbers(chunk, style) for chunk in chunks], is_named_as_id, options)
+
+
+def _are_mostly_numbers(codes: list[Any], texts: "pd.Series[Any]", numbers: Floats) -> bool:
+    """A few words stand for missing numbers only if they are not what most rows hold."""
+    is_word = np.isnan(numbers) & ~texts.str.strip().str.lower().isin(["", "none", *MISSING_WORDS]).to_numpy(
+        bool
+    )
+    sizes = _sizes(codes, len(texts))
+    return bool(2 * sizes[is_word].sum() <= sizes.sum())
+
+
+def _sizes(codes: list[Any], values: int) -> Any:
+    return np.sum([np.bincount(own + 1, minlength=values + 1)[1:] for own in codes], axis=0)
 
 
 def _is_categorical(chunk: "pd.Series[Any]") -> bool:
@@ -147,7 +161,7 @@ def _of_categories(
     spelled = [shown_if_url(spelling(text))[:_LONGEST_NAME] for text in texts]
     keys = list(map(options.key_of, spelled))
     # A category is named by its commonest spelling.
-    sizes = np.sum([np.bincount(own + 1, minlength=len(texts) + 1)[1:] for own in codes], axis=0)
+    sizes = _sizes(codes, len(texts))
     names = {keys[place]: spelled[place] for place in np.argsort(sizes, kind="stable") if keys[place]}
     order = sorted(names)
     place = {key: number for number, key in enumerate(order)}

@@ -11,9 +11,11 @@ from liftgate.history.ledger import Acceptance, add_runs, read_ledger
 from liftgate.history.model import ModelHistory
 from liftgate.history.periods import Piece, merged
 from liftgate.history.profiles import as_json, profile_of_result
-from liftgate.history.store import read_run
+from liftgate.history.store import StoredRun, read_run
 from liftgate.schemas.result import Report
 from liftgate.schemas.values import span_of_dates
+
+_RECENT_RUNS = 60
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,6 +29,8 @@ class Past:
     """None also for one that cannot be opened."""
     first_pass: Report | None = None
     """That since the reference began, unless it is the last too. It stands in where the periods cannot."""
+    has_awaited_labels: bool = False
+    """Whether a recent run had none, and was estimated from the approved predictions."""
     has_folder: bool = False
     """False for rows in memory, which have no history and no output folder."""
     is_kept: bool = False
@@ -78,6 +82,7 @@ def read_past(history: ModelHistory, approved: Report | None = None, is_kept: bo
         has_passed=bool(passes),
         last_pass=read_run(passes[0]) if passes else None,
         first_pass=read_run(firsts[-1]) if firsts else None,
+        has_awaited_labels=approved is not None and _has_awaited_labels(runs),
         has_folder=True,
         is_kept=is_kept,
         unrecorded=unrecorded,
@@ -87,3 +92,8 @@ def read_past(history: ModelHistory, approved: Report | None = None, is_kept: bo
 def _pieces_of(report: Report) -> list[Piece]:
     pieces = pieces_of_result(report) if report.metrics else []
     return [replace(pieces[0], profile=as_json(profile_of_result(report)))] if len(pieces) == 1 else pieces
+
+
+def _has_awaited_labels(runs: Sequence[StoredRun]) -> bool:
+    reports = (read_run(run) for run in reversed(runs[-_RECENT_RUNS:]) if run.verdict == "inconclusive")
+    return any(report and report.awaits_labels for report in reports)

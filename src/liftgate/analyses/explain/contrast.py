@@ -27,6 +27,8 @@ class Contrast:
     """Those of the reference, where this run has its rows."""
     reference: list[Profile]
     """One for each part of it."""
+    later: list[Piece]
+    """The periods that have labels and are no part of it."""
     words: str
     """Such as "the 2,000 rows since 3 Jan 2027, beside the approved predictions"."""
 
@@ -39,7 +41,9 @@ def contrast_of(traffic: Traffic, watch: Watch, past: Past, first: int | None = 
     rows += f" since {day(name_of(traffic.starts[first]))}" if traffic.starts else " of this run"
     if past.approved is not None:
         words = f"{rows}, beside the approved predictions"
-        return Contrast(present, np.empty(0, int), [profile_of_result(past.approved)], words)
+        return Contrast(
+            present, np.empty(0, int), [profile_of_result(past.approved)], list(watch.later), words
+        )
 
     start = (
         traffic.starts[first]
@@ -52,8 +56,9 @@ def contrast_of(traffic: Traffic, watch: Watch, past: Past, first: int | None = 
     stored = [from_json(piece.profile) for piece in pieces if piece not in periods]
     reference = [*stored, *(traffic.profiles([earlier]) if len(earlier) else ())]
     ends = [day(name_of(piece.period.start)) for piece in (*pieces[:1], *pieces[-1:])]
+    later = sorted({*watch.reference, *watch.later} - set(pieces), key=lambda piece: piece.seen)
     return Contrast(
-        present, earlier, reference, f"{rows}, beside those of {' to '.join(dict.fromkeys(ends))}"
+        present, earlier, reference, later, f"{rows}, beside those of {' to '.join(dict.fromkeys(ends))}"
     )
 
 

@@ -1,16 +1,16 @@
 """What the scores suggest of periods that have no labels yet, and how near that came for those that have."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from liftgate.analyses.analysis import Section
-from liftgate.analyses.explain.contrast import name_of, own_periods
+from liftgate.analyses.explain.contrast import Contrast, contrast_of, name_of, own_periods
 from liftgate.analyses.explain.traffic import Traffic
 from liftgate.analyses.monitor.watch import Watch
+from liftgate.history.past import Past
 from liftgate.history.periods import Piece, Series
-from liftgate.history.profiles import FLAGS, SCORES, Profile, from_json
+from liftgate.history.profiles import FLAGS, SCORES, from_json
 from liftgate.reporting.estimates import about_estimate
 from liftgate.schemas.findings import info, warning
 from liftgate.schemas.result import Estimate, EstimatedPeriod, Finding, Histogram
@@ -33,33 +33,38 @@ def awaited_periods(traffic: Traffic) -> Places:
     )
 
 
-def analyse(
-    traffic: Traffic | None, reference: list[Profile], watch: Watch, run: Profile, confidence: float
-) -> Section:
-    """`run` is the profile of a run that is one period, for where its rows are not at hand."""
-    awaited = awaited_periods(traffic) if traffic else np.empty(0, int)
-    calibrated = calibrate([profile[SCORES] for profile in reference if SCORES in profile])
-    if calibrated is None or (traffic and SCORES not in traffic.features):
-        text = "Nothing is estimated for the rows without labels. That takes two classes, scores, and a reference"
-        return Section(
-            [info("no_estimate", f"{text} that has labels.")] if len(awaited) and reference else []
+def analyse(traffic: Traffic, contrast: Contrast, watch: Watch, past: Past, confidence: float) -> Section:
+    awaited, calibrated = awaited_periods(traffic), _calibrated(contrast)
+    if calibrated is None or SCORES not in traffic.features:
+        text = (
+            "Nothing is estimated without labels. That takes two classes, scores, and a labelled reference."
         )
+        return Section([info("no_estimate", text)] if len(awaited) else [])
 
-    periods = list(_checked(calibrated, traffic, watch, run, set(awaited.tolist()), confidence))
+    labelled = np.setdiff1d(np.flatnonzero(np.bincount(traffic.periods)), awaited)
+    # While every labelled period is in the reference, the latest of them is checked against those before it.
+    checked = (
+        contrast
+        if contrast.later or not len(labelled)
+        else contrast_of(traffic, watch, past, int(labelled[-1]))
+    )
+    periods = list(_checked(traffic, checked, watch, set(awaited.tolist()), confidence))
     findings, estimated = list(_on_past_estimates(periods)), {}
-    if traffic and len(awaited):
+    if len(awaited):
         rows = np.flatnonzero(np.isin(traffic.periods, awaited))
         estimated = _of_rows(calibrated, traffic, rows, confidence)
         findings.insert(0, _on_estimate(estimated[ROC_AUC.name], len(rows), calibrated.area))
-        for place in awaited[-_MOST_PERIODS:] if traffic.starts else ():
-            own = traffic.by_period[place]
-            area = _of_rows(calibrated, traffic, own, confidence)[ROC_AUC.name]
-            periods.append(
-                EstimatedPeriod(period=name_of(traffic.starts[place]), rows=len(own), estimated=area)
-            )
+    for place in awaited[-_MOST_PERIODS:] if traffic.starts else ():
+        own = traffic.by_period[place]
+        area = _of_rows(calibrated, traffic, own, confidence)[ROC_AUC.name]
+        periods.append(EstimatedPeriod(period=name_of(traffic.starts[place]), rows=len(own), estimated=area))
     return Section(
         findings, estimated=estimated, estimated_periods=sorted(periods, key=lambda one: one.period)
     )
+
+
+def _calibrated(contrast: Contrast) -> Calibrated | None:
+    return calibrate([profile[SCORES] for profile in contrast.reference if SCORES in profile])
 
 
 def _of_rows(
@@ -76,28 +81,24 @@ def _of_rows(
 
 
 def _checked(
-    calibrated: Calibrated,
-    traffic: Traffic | None,
-    watch: Watch,
-    run: Profile,
-    awaited: set[int],
-    confidence: float,
+    traffic: Traffic, contrast: Contrast, watch: Watch, awaited: set[int], confidence: float
 ) -> Iterator[EstimatedPeriod]:
-    """The latest periods that have labels. An estimate uses none, so it is what it would have been without them."""
-    pieces = [piece for piece in watch.later if _area_of(piece) is not None][-_MOST_PERIODS:]
-    own = own_periods(traffic, watch.own, pieces) if traffic else {}
+    """The latest periods that have labels. An estimate uses none of theirs, so it is as it was before they came."""
+    calibrated = _calibrated(contrast)
+    if calibrated is None:
+        return
+    pieces = [piece for piece in contrast.later if _area_of(piece) is not None][-_MOST_PERIODS:]
+    own = own_periods(traffic, watch.own, pieces)
     for piece in (piece for piece in pieces if own.get(piece) not in awaited):
-        if traffic and piece in own:
+        if piece in own:
             rows = traffic.by_period[own[piece]]
             estimate = _of_rows(calibrated, traffic, rows[traffic.is_labelled[rows]], confidence)[
                 ROC_AUC.name
             ]
-        else:
-            is_this_run = [one.seen for one in watch.own] == [piece.seen]
-            scores = (run if is_this_run else from_json(piece.profile)).get(SCORES)
-            if not (scores and scores.positives):
-                continue
+        elif (scores := from_json(piece.profile).get(SCORES)) and scores.positives:
             estimate = _of_histogram(calibrated, scores, confidence)
+        else:
+            continue
         name = name_of(piece.period.start)
         yield EstimatedPeriod(period=name, rows=piece.rows, estimated=estimate, actual=_area_of(piece))
 
@@ -109,13 +110,13 @@ def _area_of(piece: Piece) -> float | None:
 
 def _of_histogram(calibrated: Calibrated, scores: Histogram, confidence: float) -> Estimate:
     counts = rebinned(scores.edges, np.add(scores.positives, scores.negatives).tolist(), calibrated.edges)
-    size = scores.size * counts.sum() / total_of(scores)
+    size = scores.size * float(counts.sum()) / total_of(scores)
     return expected(calibrated, np.maximum(counts, 0)[None], size, [ROC_AUC], confidence)[ROC_AUC.name]
 
 
-def _on_estimate(area: Estimate, rows: int, before: Any) -> Finding:
+def _on_estimate(area: Estimate, rows: int, before: float) -> Finding:
     text = about_estimate(area, rows, before)
-    if area.high is not None and area.high < before - RANKING.least_fall(before):
+    if area.high is not None and area.high < before - RANKING.least_fall(np.array(before)):
         return warning("estimated_drop", text, "Label some of these rows to be sure.")
     return info("estimate", text)
 

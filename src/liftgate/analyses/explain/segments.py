@@ -18,15 +18,6 @@ from liftgate.text import count
 
 _FALSE_REPORTS = 0.05
 _MOST_TOLD = 3
-_CODES_AND_ACTIONS = {
-    "fall": ("fallen_segment", "Find what changed for those rows."),
-    "behind_champion": ("behind_champion", "Find what the champion knows of those rows."),
-    "wrong": (
-        "weak_segment",
-        "Check those rows' inputs, and whether the model was trained on any like them.",
-    ),
-    "hard": ("hard_segment", "A new input would help more than training again."),
-}
 
 
 def analyse(rows: Judged, fall: tuple[Judged, Judged] | None) -> Section:
@@ -57,13 +48,9 @@ def _distinct(found: list[searches.Located], rows: Judged) -> Iterator[Segment]:
 
 
 def _findings(segments: list[Segment], columns: int, has_fall: bool) -> Iterator[Finding]:
-    advised = set()
-    for segment in segments[:_MOST_TOLD]:
-        code, action = _CODES_AND_ACTIONS[segment.kind]
-        yield (info if segment.kind == "hard" else warning)(
-            code, about_segment(segment), "" if code in advised else action
-        )
-        advised.add(code)
+    for place, segment in enumerate(segments[:_MOST_TOLD]):
+        is_advised = any(earlier.kind == segment.kind for earlier in segments[:place])
+        yield _finding(segment).model_copy(update={"action": ""} if is_advised else {})
     if rest := len(segments[_MOST_TOLD:]):
         yield info("more_segments", f"The card has {count(rest, 'more segment')}.")
     searched = f"{count(columns, 'column')}{', alone or in pairs' if columns > 1 else ''}"
@@ -71,3 +58,16 @@ def _findings(segments: list[Segment], columns: int, has_fall: bool) -> Iterator
         yield info("no_segment", f"The fall is not shown to lie in any one segment of {searched}.")
     elif not segments:
         yield info("no_segment", f"No weak segment is confirmed in {searched}.")
+
+
+def _finding(segment: Segment) -> Finding:
+    text = about_segment(segment)
+    if segment.kind == "fall":
+        return warning("fallen_segment", text, "Find what changed for those rows.")
+    if segment.kind == "behind_champion":
+        return warning("behind_champion", text, "Find what the champion knows of those rows.")
+    if segment.kind == "wrong":
+        return warning(
+            "weak_segment", text, "Check those rows' inputs, and whether it was trained on any like them."
+        )
+    return info("hard_segment", text, "A new input would help more than training again.")

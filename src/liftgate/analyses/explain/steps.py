@@ -13,12 +13,11 @@ from liftgate.analyses.explain.contrast import Contrast, contrast_of, with_profi
 from liftgate.analyses.explain.fall import fall_of, split
 from liftgate.analyses.explain.judged import Judged
 from liftgate.analyses.explain.leaks import leaks_of
-from liftgate.analyses.explain.traffic import Traffic, is_wanted, traffic_of
+from liftgate.analyses.explain.traffic import Traffic, awaits_labels, is_wanted, traffic_of
 from liftgate.analyses.monitor.watch import Watch
 from liftgate.dataset.dataset import Dataset
 from liftgate.history.past import Past
 from liftgate.history.periods import Piece
-from liftgate.history.profiles import profile_of_result
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import Report
 from liftgate.schemas.roles import named
@@ -45,26 +44,19 @@ class Run(NamedTuple):
 
 
 def explain(run: Run, options: TableOptions, step: StepRunner) -> Explained:
-    if not is_wanted(run.dataset, options):
-        return _without_rows(run, options, step)
+    if not is_wanted(run.dataset, options, run.past):
+        return Explained([], with_profiles(run.watch.pieces, None, run.figures))
     traffic, contrast, profile, pieces = step("profile", _profiled, run, options)
     drifted = step("drift", drift.analyse, run.dataset, traffic, contrast, options)
     sections = []
     if run.evaluation and run.dataset.features:
         sections += step("segments", _located, run, traffic, contrast, drifted)
     sections += [drifted.section, profile]
-    if contrast.reference:
-        sections.append(step("estimates", _estimated, run, traffic, contrast, options))
+    if contrast.reference and awaits_labels(run.dataset, options, run.past):
+        sections.append(
+            step("estimates", estimates.analyse, traffic, contrast, run.watch, run.past, options.confidence)
+        )
     return Explained(sections, pieces, drifted)
-
-
-def _without_rows(run: Run, options: TableOptions, step: StepRunner) -> Explained:
-    """The result's own sketch of the scores still shows how near an estimate from approved predictions came."""
-    sections = []
-    if run.past.approved is not None:
-        reference, own = [profile_of_result(run.past.approved)], profile_of_result(run.figures)
-        sections = [step("estimates", estimates.analyse, None, reference, run.watch, own, options.confidence)]
-    return Explained(sections, with_profiles(run.watch.pieces, None, run.figures))
 
 
 def profile_of(dataset: Dataset, options: TableOptions) -> Section:
@@ -77,10 +69,6 @@ def _profiled(run: Run, options: TableOptions) -> tuple[Traffic, Contrast, Secti
     profile = traffic.profiles([None])[0] if options.explain else {}
     pieces = with_profiles(run.watch.pieces, traffic, run.figures.model_copy(update={"profile": profile}))
     return traffic, contrast_of(traffic, run.watch, run.past), Section(profile=profile), pieces
-
-
-def _estimated(run: Run, traffic: Traffic, contrast: Contrast, options: TableOptions) -> Section:
-    return estimates.analyse(traffic, contrast.reference, run.watch, {}, options.confidence)
 
 
 def _located(run: Run, traffic: Traffic, contrast: Contrast, drifted: drift.Drifted) -> list[Section]:

@@ -7,20 +7,34 @@ from functools import cached_property
 import numpy as np
 
 from liftgate.dataset.dataset import Dataset
+from liftgate.history.past import Past
 from liftgate.history.profiles import FLAGS, SCORES, Profile
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import FLAG_NAMES, Histogram
 from liftgate.statistics.arrays import Mask, Places, in_threads
 from liftgate.statistics.design import SamplingDesign
-from liftgate.statistics.drift.histograms import histogram_of, histogram_of_scores
+from liftgate.statistics.drift.histograms import (
+    edges_for,
+    edges_for_scores,
+    histogram_of_categories,
+    histogram_of_numbers,
+    histogram_of_scores,
+)
 from liftgate.statistics.features import FEWEST_ROWS, MISSING_CODE, Feature
 from liftgate.statistics.sample import Sample
 from liftgate.statistics.slicing import places_by_code
 
 
-def is_wanted(dataset: Dataset, options: TableOptions) -> bool:
-    is_asked_for = options.explain or options.max_drift or options.allow_unlabelled or not dataset.has_labels
-    return bool(is_asked_for) and not dataset.is_on_dask
+def is_wanted(dataset: Dataset, options: TableOptions, past: Past) -> bool:
+    return (
+        bool(options.explain or options.max_drift or awaits_labels(dataset, options, past))
+        and not dataset.is_on_dask
+    )
+
+
+def awaits_labels(dataset: Dataset, options: TableOptions, past: Past) -> bool:
+    """Whether this model's labels come late, so that estimates are of use."""
+    return options.allow_unlabelled or not dataset.has_labels or past.has_awaited_labels
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,17 +64,24 @@ class Traffic:
         """The profile of each part of the rows."""
         designs = list(map(self.design_of, parts))
 
+        places = [slice(None) if rows is None else rows for rows in parts]
+
         def histograms(role: str) -> list[Histogram]:
-            whole, found = self.feature(role, None), []
-            for rows, design in zip(parts, designs, strict=True):
-                own = slice(None) if rows is None else rows
-                if role == SCORES:
-                    labels = self.sample.is_positive[own], self.is_labelled[own]
-                    found.append(histogram_of_scores(whole.values()[own], *labels, design))
-                else:
-                    are_flags = whole.names == FLAG_NAMES
-                    found.append(histogram_of(whole.take(own), design, 0 if are_flags else FEWEST_ROWS))
-            return found
+            whole, each = self.feature(role, None), list(zip(places, designs, strict=True))
+            if whole.is_category:
+                fewest = 0 if whole.names == FLAG_NAMES else FEWEST_ROWS
+                return [histogram_of_categories(whole.take(rows), design, fewest) for rows, design in each]
+            values, is_positive = whole.values(), self.sample.is_positive
+            # Many parts share their edges, which is quicker, and lets their counts be added up exactly.
+            for_edges = places[0] if len(parts) == 1 else slice(None)
+            if role != SCORES:
+                shared = None if len(parts) == 1 else edges_for(np.sort(values))
+                return [histogram_of_numbers(values[rows], design, shared) for rows, design in each]
+            edges = edges_for_scores(values[for_edges], is_positive[for_edges])
+            return [
+                histogram_of_scores(values[rows], is_positive[rows], self.is_labelled[rows], design, edges)
+                for rows, design in each
+            ]
 
         by_role = in_threads(histograms, list(self.features), len(self.periods))
         return [

@@ -44,7 +44,7 @@ def has_many_values(values: "pd.Series[Any]") -> bool:
 
 def _narrowed(numbers: Floats) -> Floats:
     """In half the memory, unless that would blur them: long whole numbers, or those that differ only in late digits."""
-    least, most = (float(end.reduce(numbers)) for end in (np.fmin, np.fmax))
+    least, most = (float(end.reduce(numbers, initial=np.nan)) for end in (np.fmin, np.fmax))
     if np.isinf([least, most]).any():
         return _narrowed(np.where(np.isinf(numbers), np.nan, numbers))
     largest = max(-least, most)

@@ -1,7 +1,7 @@
 """The performance to expect of rows that have no labels, if their scores still mean what they did in the reference.
 
 Each row counts as a positive by its calibrated chance, and as a negative by the rest. This is confidence-based
-performance estimation (Kivimäki and others 2025, Journal of Artificial Intelligence Research 82, 209–240).
+performance estimation (Kivimäki and others 2024, arXiv:2407.08649).
 """
 
 from collections.abc import Sequence

@@ -42,44 +42,50 @@ def category_counts(feature: Feature, weights: Floats | None) -> Floats:
     return np.roll(np.bincount(feature.values() + 1, weights, len(feature.names) + 1), -1).astype(float)
 
 
-def histogram_of(feature: Feature, design: SamplingDesign, fewest_rows: int = FEWEST_ROWS) -> Histogram:
-    """It names no category that fewer rows hold, and has no edge with fewer beyond it."""
-    values = feature.values()
-    size = effective_size(design, len(values))
-    if feature.is_category:
-        rows, counts = (category_counts(feature, weights) for weights in (design.count, design.row_weight))
-        commonest = np.argsort(-rows[:-1], kind="stable")[:_MOST_CATEGORIES]
-        named = commonest[rows[commonest] >= fewest_rows]
-        kept = _tidy([*counts[named], np.delete(counts[:-1], named).sum()])
-        names = [feature.names[place] for place in named]
-        return Histogram(kind="category", names=names, counts=kept, missing=counts[-1], size=size)
+def histogram_of_categories(
+    feature: Feature, design: SamplingDesign, fewest_rows: int = FEWEST_ROWS
+) -> Histogram:
+    """It names no category that fewer rows hold."""
+    rows, counts = (category_counts(feature, weights) for weights in (design.count, design.row_weight))
+    commonest = np.argsort(-rows[:-1], kind="stable")[:_MOST_CATEGORIES]
+    named = commonest[rows[commonest] >= fewest_rows]
+    return Histogram(
+        kind="category",
+        names=[feature.names[place] for place in named],
+        counts=_tidy([*counts[named], np.delete(counts[:-1], named).sum()]),
+        missing=counts[-1],
+        size=effective_size(design, len(feature.values())),
+    )
+
+
+def histogram_of_numbers(values: Floats, design: SamplingDesign, edges: Floats | None = None) -> Histogram:
+    """On these edges, or else on its own."""
     ordered = np.sort(values)
-    edges = edges_of(feature.kind, ordered, _BINS, fewest_rows)
+    edges = edges_for(ordered) if edges is None else edges
     *known, missing = _tidy(counts_on(edges, values, design.row_weight, ordered))
+    size = effective_size(design, len(values))
     return Histogram(kind="number", edges=edges.tolist(), counts=known, missing=missing, size=size)
 
 
-def histogram_of_scores(
-    scores: Floats, is_positive: Mask, is_labelled: Mask, design: SamplingDesign
-) -> Histogram:
+def edges_for(ordered: Floats, fewest_rows: int = FEWEST_ROWS) -> Floats:
+    return edges_of("number", ordered, _BINS, fewest_rows)
+
+
+def edges_for_scores(scores: Floats, is_positive: Mask) -> Floats:
     """The positives have edges of their own, since rare ones would otherwise share a bin or two."""
-    ordered = np.sort(scores)
-    edges = np.union1d(
-        *(edges_of("number", own, _BINS, 1) for own in (ordered, np.sort(scores[is_positive])))
-    )
-    counts = counts_on(edges, scores, design.row_weight, ordered)[:-1]
+    return np.union1d(*(edges_for(np.sort(own), 1) for own in (scores, scores[is_positive])))
+
+
+def histogram_of_scores(
+    scores: Floats, is_positive: Mask, is_labelled: Mask, design: SamplingDesign, edges: Floats
+) -> Histogram:
+    whole = histogram_of_numbers(scores, design, edges)
     positives, unlabelled = (
         counts_on(edges, scores[rows], design.take(rows).row_weight)[:-1]
         for rows in (is_positive, ~is_labelled)
     )
-    return Histogram(
-        kind="number",
-        edges=edges.tolist(),
-        counts=_tidy(counts),
-        size=effective_size(design, len(scores)),
-        positives=_tidy(positives),
-        negatives=_tidy(np.maximum(counts - positives - unlabelled, 0)),
-    )
+    negatives = np.maximum(whole.counts - positives - unlabelled, 0)
+    return whole.model_copy(update={"positives": _tidy(positives), "negatives": _tidy(negatives)})
 
 
 def histogram_of_sketch(sketch: ScoreSketch, rows: float, size: float) -> Histogram:
@@ -98,7 +104,7 @@ def histogram_of_sketch(sketch: ScoreSketch, rows: float, size: float) -> Histog
 
 
 def _tidy(counts: Any) -> list[float]:
-    return [float(f"{count:.9g}") for count in counts]
+    return list(np.round(counts, 6).tolist())
 
 
 def total_of(histogram: Histogram) -> float:
