@@ -258,9 +258,10 @@ def main():
     runs = parser.parse_args().runs
     write(
         "# How often the explanations are wrong",
-        "`python benchmarks/simulate_explain.py > docs/explain-simulation.md` writes this page. It is seeded, with other "
-        f"seeds than those on which the thresholds were set. Most cells draw {runs} tables, so a rate of 5% has a "
-        f"standard error of {np.sqrt(0.05 * 0.95 / runs):.1%}. Those of power draw a half or a quarter as many, those of "
+        "`python benchmarks/simulate_explain.py > docs/explain-simulation.md` writes this page. It is seeded, with "
+        f"other seeds than those on which the thresholds were set. Most cells draw {runs} tables, so a rate of 5% "
+        f"has a standard error of {np.sqrt(0.05 * 0.95 / runs):.1%}. "
+        "Those of power draw a half or a quarter as many, those of "
         "100,000 rows or more a tenth, and those of a million a fortieth.",
         "A table has 14 columns of numbers and 6 of categories, 5% positives, and a ROC-AUC of 0.86. "
         "[Speed](speed.md#segments-and-drift) sets other tools beside these.",

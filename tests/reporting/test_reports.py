@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 from samples import ENGINE_HEALTH, ROOT, from_counts, program, scored, write, write_csv
 from streams import CUTOFF, Stream
+from tables import World
 
 import liftgate
 from liftgate.history.stored import read_result
@@ -37,6 +38,17 @@ def watched(days, name):
     return liftgate.evaluate(table, time="at", every="day", slice="slice", cutoff=CUTOFF, max_drop=0.2)
 
 
+def explained(has_labels):
+    """A fall in one segment, with drift in columns whose names and values are long."""
+    before, after = World().draw(10_000, 0), World(fault="noise").draw(40_000, 1)
+    after = after.assign(n1=after["n1"] + 1, c0=after["c0"].cat.rename_categories({"v0": "a_long_value" * 9}))
+    before, after = (
+        table.rename(columns={"n0": "a_long_name" * 9, "n1": "another" * 9}) for table in (before, after)
+    )
+    rows = after if has_labels else after.drop(columns="label")
+    return liftgate.evaluate(rows, reference=before, explain="*", cutoff=0.2, max_drift=0.2)
+
+
 CARDS = {
     "no scores": lambda: liftgate.evaluate(**from_counts(*ENGINE_HEALTH)),
     "rare positives": lambda: liftgate.evaluate(**scored(20_000, 0.002), name="long_" * 40),
@@ -60,6 +72,8 @@ CARDS = {
         result := liftgate.evaluate(**scored()), [result, None, result], 3
     ),
     "an alarm": lambda: watched(40, "a long value " * 9),
+    "explained": lambda: explained(has_labels=True),
+    "no labels yet": lambda: explained(has_labels=False),
     "error": lambda: liftgate.Result(verdict="error", name="model", summary="A cause.\nA remedy."),
 }
 

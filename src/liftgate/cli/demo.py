@@ -54,6 +54,7 @@ cutoff = 0.2
 time = "day"
 every = "day"      # the monitor watches each day
 slice = ["device"] # and each device
+explain = ["*"]    # the other columns say what went wrong
 
 [card]
 details = "Logistic regression on three signals. On the 46th day, the web checkout stops sending the strongest one."
@@ -97,10 +98,15 @@ def payment_fraud() -> pd.DataFrame:
     signals = rng.normal(size=(len(is_fraud), 3)) + np.outer(is_fraud, [2.0, 0.5, 0.4])
     model = LogisticRegression().fit(signals[:training], is_fraud[:training])
     device, live = rng.choice(["android", "ios", "web"], len(day), p=[0.4, 0.4, 0.2]), signals[training:]
-    live[(device == "web") & (day >= 45), 0] = 0
+    # The web's feed loses the strongest input, and the model is given 0 in its place.
+    is_lost = (device == "web") & (day >= 45)
+    live[is_lost, 0] = 0
     columns = {
         "day": np.datetime64("2026-09-01") + day,
         "device": device,
+        "country": rng.choice(["DE", "ES", "FR", "IT"], len(day)),
+        "velocity": np.where(is_lost, np.nan, 10 + 2 * live[:, 0]).round(1),
+        "amount": np.exp(3.5 + live[:, 1]).round(2),
         "label": is_fraud[training:].astype(int),
     }
     return pd.DataFrame({**columns, "score": model.predict_proba(live)[:, 1].round(6)})

@@ -144,7 +144,7 @@ def _precision_sums(found: Floats, tp: Floats, fp: Floats, weight: float) -> _Su
     gain, loss = share.cumsum(), step_loss.cumsum()
     of_positive = gain - loss + precision
     return _Sums(
-        found.sum(),
+        float(found.sum()),
         dot(found, precision),
         dot(found, of_positive),
         dot(found, of_positive, of_positive),

@@ -62,7 +62,7 @@ def _steps_before(steps: Steps, tp: Floats, fp: Floats) -> tuple[int, Places, Pl
 def _curve(x: Floats, y: Floats, area: float) -> Curve:
     points = np.column_stack([x.round(4), y.round(5)])
     # Points that would fall on the same dot as the next are left out, but for the two ends.
-    dots = np.round(points * [_DOTS, _DOTS / max(points[:, 1].max(), 1e-9)])
+    dots = np.round(points * np.array([_DOTS, _DOTS / max(float(points[:, 1].max()), 1e-9)]))
     points = points[np.r_[True, np.diff(dots[1:], axis=0).any(axis=1), True]]
     return Curve(x=points[:, 0].tolist(), y=points[:, 1].tolist(), area=area)
 

@@ -52,7 +52,7 @@ def _loss_sums(ranked: SortedScores, loss: LossFunction) -> list[tuple[float, fl
         side, rows = block
         losses = loss(ranked.by_class[side][rows], side == POSITIVES)
         weighted = losses if ranked.weights is None else losses * ranked.weights[side][0, rows]
-        return weighted.sum(), dot(weighted, losses)
+        return float(weighted.sum()), dot(weighted, losses)
 
     blocks = [
         (side, slice(start, start + _ROWS_AT_ONCE))

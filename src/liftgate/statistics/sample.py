@@ -110,7 +110,7 @@ def _summary(sample: Sample) -> SampleSummary:
     if design.count is None:
         positives, observations = sum(map(np.count_nonzero, sample.label_chunks)), rows
     else:
-        positives, observations = design.count[sample.is_positive].sum(), design.count.sum()
+        positives, observations = int(design.count[sample.is_positive].sum()), int(design.count.sum())
     return SampleSummary(
         rows,
         int(positives),

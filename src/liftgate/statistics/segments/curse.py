@@ -5,8 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-# What choosing a change point adds to the deviance, three times as much as a smooth parameter does
-# (Ninomiya 2005, Statistics and Probability Letters 72, 237–247).
+# What choosing a change point adds to the deviance, three times as much as a smooth parameter does (Ninomiya 2005).
 _LUCK_OF_AN_EDGE = 6
 
 

@@ -47,10 +47,10 @@ def rows_to_search(groups: Places, share: float = 1.0) -> Places:
     random, sizes, room = np.random.default_rng(0), np.bincount(groups), int(share * _MOST_ROWS)
     if len(groups) <= room:
         return np.arange(len(groups))
-    most = max(room // len(sizes), room - (sizes.sum() - sizes.max()))
+    most = max(room // len(sizes), room - int(sizes.sum() - sizes.max()))
     drawn = [
         np.flatnonzero(groups == group)[random.choice(size, min(size, most), replace=False)]
-        for group, size in enumerate(sizes)
+        for group, size in enumerate(sizes.tolist())
     ]
     return np.sort(np.concatenate(drawn))
 
