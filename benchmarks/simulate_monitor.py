@@ -14,7 +14,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -87,7 +87,7 @@ def timeline_of(columns, days, slices, figures=FIGURES):
     groups = [(None, None), *(("slice", str(value)) for value in range(slices))]
     starts = [datetime(2026, 1, 1) + timedelta(day) for day in range(days + 1)]
     series = [Series(figure.name, *group) for group in groups for figure in figures]
-    return Timeline(list(map(Span, starts, starts[1:])), series, Summary(*table))
+    return Timeline([Span(*ends) for ends in pairwise(starts)], series, Summary(*table))
 
 
 def raised(timeline):

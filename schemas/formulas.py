@@ -18,7 +18,7 @@ def parsed(formula: str) -> ast.expr:
     """Arithmetic on the counts, and nothing else: a configuration must not be able to run code."""
     try:
         tree = ast.parse(formula.strip(), mode="eval").body if len(formula) <= _LONGEST else None
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         tree = None
     if tree is None or not _is_arithmetic(tree):
         raise ValueError(

@@ -79,7 +79,7 @@ def _reference(value: object) -> object:
 def _zone(name: str) -> str:
     try:
         ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise ValueError("it should be a time zone such as UTC or Europe/Paris") from None
     return name
 

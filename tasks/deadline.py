@@ -5,18 +5,16 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any
 
 from liftgate.errors import RunError
-
-Outcome = TypeVar("Outcome")
 
 
 class OutOfTimeError(RunError):
     """The work outlasted its deadline, and may still be going."""
 
 
-def by_deadline(deadline: float | None, work: Callable[..., Outcome], *arguments: Any) -> Outcome:
+def by_deadline[Outcome](deadline: float | None, work: Callable[..., Outcome], *arguments: Any) -> Outcome:
     """Do the work in a thread that is left behind at the deadline, a reading of `time.monotonic`.
 
     Prefect's own time-out needs a signal, which Windows lacks and which a database driver does not heed.

@@ -12,7 +12,6 @@ from liftgate.analyses.analysis import StepRunner
 from liftgate.errors import PassingError
 from liftgate.schemas.options import Settings
 from liftgate.sources.storage import STDIN
-from liftgate.statistics.arrays import Outcome
 from liftgate.tasks.deadline import by_deadline
 from liftgate.tasks.private import private_task
 
@@ -24,7 +23,7 @@ def task_runner(settings: Settings, is_scheduled: bool) -> StepRunner:
     deadline = time.monotonic() + settings.time_limit.total_seconds() if is_scheduled else None
     can_reread = STDIN not in (settings.source, settings.labels, settings.champion)
 
-    def run(name: str, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
+    def run[Outcome](name: str, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
         task = _with_retries(_task(name)) if name == "load" and can_reread else _task(name)
         held = list(arguments)
         try:

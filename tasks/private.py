@@ -1,7 +1,7 @@
 """Tasks that keep rows out of Prefect."""
 
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
@@ -9,17 +9,14 @@ from prefect.utilities.annotations import opaque
 
 from liftgate.errors import errors_reworded
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
-
-class _OpaqueTask(Task[P, R]):
+class _OpaqueTask[**P, R](Task[P, R]):
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         # Prefect would search every number of a result for futures, twice for each task.
         return super().__call__(*map(opaque, arguments), **options)
 
 
-def private_task(function: Callable[P, R]) -> Task[P, R]:
+def private_task[**P, R](function: Callable[P, R]) -> Task[P, R]:
     """A task that keeps rows out of Prefect: nothing hashed, nothing stored, and no crash's own text."""
     return _OpaqueTask(
         errors_reworded()(function),

@@ -1,6 +1,6 @@
 # Save as .gitlab-ci.yml, with liftgate in requirements.txt. Each rule shows as a test on the merge request.
 model-gate:
-  image: python:3.12
+  image: python:3.15
   script:
     - pip install -r requirements.txt
     - python train.py

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from liftgate.analyses.monitor.watch import watched_slicings
 from liftgate.dataset.loading.loaded import Loaded
-from liftgate.dataset.loading.unlabelled import AnyOptions
 from liftgate.errors import InputError, located
 from liftgate.pipeline import Approved, judge_as_reference
 from liftgate.schemas.integrations import SavedModel
+from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import Report
 
 # They are read as the run's rows are, but by themselves, with their labels, and whatever their dates.
@@ -21,7 +21,9 @@ _OF_THE_RUN_ALONE = {
 }
 
 
-def judge_approved(load: Callable[[AnyOptions], Loaded], options: AnyOptions) -> Approved:
+def judge_approved[AnyOptions: TableOptions](
+    load: Callable[[AnyOptions], Loaded], options: AnyOptions
+) -> Approved:
     kept = {name: getattr(options, name) for name in options.model_fields_set - _OF_THE_RUN_ALONE}
     if kept.get("label") == "":
         del kept["label"]

@@ -70,7 +70,7 @@ def storage_errors(folder: Path) -> Iterator[None]:
     where = printable(str(folder))
     try:
         yield
-    except (FileExistsError, NotADirectoryError):
+    except FileExistsError, NotADirectoryError:
         raise InputError(f"{where} is not a folder. Name one with --out.") from None
     except OSError as error:
         raise RunError(

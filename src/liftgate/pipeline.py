@@ -29,13 +29,12 @@ from liftgate.history.periods import Piece
 from liftgate.result import Result
 from liftgate.schemas.options import Options, TableOptions
 from liftgate.schemas.result import Provenance, Report
-from liftgate.statistics.arrays import Outcome
 
 # These have places of their own in a result.
 _NOT_IN_PROVENANCE = {"card", "name", "rules", "metrics"}
 
 
-def call_directly(name: str, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
+def call_directly[Outcome](name: str, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
     return function(*arguments)
 
 

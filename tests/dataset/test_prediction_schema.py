@@ -238,7 +238,7 @@ def messy_column(random, role, rows):
     if stored == "inferred":
         return pd.Series(cells)
     if stored == "nullable":
-        # pandas 2 tries an infinity as an integer.
+        # pandas tries an infinity as an integer.
         with np.errstate(invalid="ignore"):
             return pd.Series(cells, dtype=object).convert_dtypes()
     return pd.Series(cells, dtype=object).astype(stored)

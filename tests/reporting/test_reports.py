@@ -201,7 +201,7 @@ def test_stored_results_open_whole(path):
     def holds(now, then):
         if isinstance(then, dict):
             return all(holds(now[key], value) for key, value in then.items())
-        return all(map(holds, now, then)) and len(now) == len(then) if isinstance(then, list) else now == then
+        return all(map(holds, now, then, strict=True)) if isinstance(then, list) else now == then
 
     result = read_result(path)
     assert holds(result.model_dump(mode="json"), json.loads(path.read_text("utf-8")))

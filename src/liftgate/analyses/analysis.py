@@ -10,7 +10,6 @@ from liftgate.analyses.evaluation import Evaluation
 from liftgate.dataset.dataset import Dataset
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import Finding, Report
-from liftgate.statistics.arrays import Outcome
 
 
 class Section:
@@ -55,4 +54,4 @@ def _keywords(function: Callable[..., Any]) -> list[str]:
 class StepRunner(Protocol):
     """Calls a step's function. The flow's runner does so in a Prefect task of that name."""
 
-    def __call__(self, name: str, function: Callable[..., Outcome], *arguments: Any) -> Outcome: ...
+    def __call__[Outcome](self, name: str, function: Callable[..., Outcome], *arguments: Any) -> Outcome: ...

@@ -37,7 +37,11 @@ def analyse(evaluation: Evaluation, *, cost_fp: float | None, cost_fn: float | N
             cost=cost,
         )
 
-    return Section(cutoffs=sorted(map(row, thresholds, thresholds.values()), key=lambda found: found.flagged))
+    return Section(
+        cutoffs=sorted(
+            map(row, thresholds, thresholds.values(), strict=True), key=lambda found: found.flagged
+        )
+    )
 
 
 def _other_thresholds(ranking: Ranking, own: Counts) -> dict[Counts, float]:

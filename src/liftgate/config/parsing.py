@@ -1,7 +1,7 @@
 """Checking options against their declarations, and saying what is wrong without giving away a secret."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -22,10 +22,9 @@ _KNOWN_AS |= {"average_precision": "pr_auc", "positive_likelihood_ratio": "lr_pl
 _TABLES = {"card": CardSections, "smtp": Smtp, "oauth": OAuth, "rules": RuleSpec, "metrics": MetricSpec}
 
 
-Model = TypeVar("Model", bound=BaseModel)
-
-
-def parse(model: type[Model], values: Mapping[str, Any], origins: Mapping[str, str] | None = None) -> Model:
+def parse[Model: BaseModel](
+    model: type[Model], values: Mapping[str, Any], origins: Mapping[str, str] | None = None
+) -> Model:
     """Check options against their declarations. `origins` says which came from a file."""
     faults: list[ErrorDetails] = []
     try:

@@ -5,12 +5,11 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from types import MappingProxyType
-from typing import Any, TypeVar, get_args, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from liftgate.errors import InputError, RunError
 from liftgate.schemas.options import Settings
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 # Quoted text is matched so as to be left alone, since it may be a user's own.
 _OPTION = re.compile(
     r"""
@@ -57,7 +56,7 @@ def python_errors(renamed: Mapping[str, str] = MappingProxyType({})) -> Iterator
         raise type(error)(message, option=error.option, answer=error.answer) from None
 
 
-def lists_options(function: Function) -> Function:
+def lists_options[Function: Callable[..., Any]](function: Function) -> Function:
     """Spell out `**options: Unpack[Keywords]` in the signature and the docstring, for `help` and for notebooks.
 
     The docstring's line `{options}` becomes an entry for each option that it does not describe itself.

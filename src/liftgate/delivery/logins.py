@@ -38,6 +38,6 @@ def _access_token(oauth: OAuth, client_secret: str) -> str:
             return str(json.load(answer)["access_token"])
     except HTTPError as error:
         cause = f"answered with status {error.code}"
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         cause = "gave no access token"
     raise RunError(f"token_url {cause}. Check [smtp.oauth], and the client secret")

@@ -90,7 +90,7 @@ def _feature(loaded: Loaded, role: str, is_text: bool) -> Any:
     values = pd.concat([chunk[role] for chunk in loaded.chunks], ignore_index=True)
     style = loaded.parts[0].style
     if style is None or pd.api.types.is_numeric_dtype(values):
-        # pandas 2 gives None for a gap in stored text, which scikit-learn does not take for NaN.
+        # A gap in a column of objects is None, which scikit-learn does not take for NaN.
         return values.where(values.notna(), np.nan) if values.dtype == object else values
     texts = values.astype("str")
     if is_text:

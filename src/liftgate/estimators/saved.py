@@ -67,7 +67,7 @@ def _model_file(folder: Path) -> Path:
                 f"its flavours are {listing(flavours)}. Log it with mlflow.sklearn, or export its predictions."
             )
         return folder / Path(flavours["sklearn"]["pickled_model"]).name
-    except (yaml.YAMLError, KeyError, TypeError):
+    except yaml.YAMLError, KeyError, TypeError:
         raise InputError("its MLmodel file is damaged. Log the model again.") from None
 
 

@@ -6,15 +6,13 @@ On one machine there is a single partition. `DaskPartitions` replaces the method
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import repeat
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
 
-Partition = TypeVar("Partition")
-Outcome = TypeVar("Outcome")
 Calls = list[tuple[Any, ...]]
 
 
 @dataclass(frozen=True, repr=False)
-class Partitions(Generic[Partition]):
+class Partitions[Partition]:
     """A value for each partition of the rows.
 
     The methods that take a function pass it a partition and then `arguments`. An argument that is itself
@@ -23,22 +21,22 @@ class Partitions(Generic[Partition]):
 
     items: Sequence[Any]
 
-    def collect(self, function: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
+    def collect[Outcome](self, function: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
         """Call `function` on every partition and return the results to the client. They must be small."""
         return self._fetch(function, self._calls(arguments))
 
-    def map(self, function: Callable[..., Outcome], *arguments: Any) -> "Partitions[Outcome]":
+    def map[Outcome](self, function: Callable[..., Outcome], *arguments: Any) -> "Partitions[Outcome]":
         """Call `function` on every partition, and leave each result where its partition is."""
         return self.with_items(self._keep(function, self._calls(arguments)))
 
-    def flat_map(
+    def flat_map[Outcome](
         self, function: Callable[..., Outcome], keys: Sequence[Any], *arguments: Any
     ) -> "Partitions[Outcome]":
         """As `map`, once for each key: all the results of the first partition come first. The key is passed last."""
         calls = [(*call, key) for call in self._calls(arguments) for key in keys]
         return self.with_items(self._keep(function, calls))
 
-    def coalesce(
+    def coalesce[Outcome](
         self, function: Callable[..., Outcome], groups: Iterable[Iterable[int]]
     ) -> "Partitions[Outcome]":
         """Make one partition of each group, by calling `function` on all the partitions at the group's places."""
@@ -51,7 +49,7 @@ class Partitions(Generic[Partition]):
     def with_items(self, items: list[Any]) -> "Partitions[Any]":
         return replace(self, items=items)
 
-    def concurrently(self, function: Callable[[Any], Outcome], jobs: Iterable[Any]) -> list[Outcome]:
+    def concurrently[Outcome](self, function: Callable[[Any], Outcome], jobs: Iterable[Any]) -> list[Outcome]:
         """Call `function` on each job, in the client. On Dask the calls overlap, since each waits for workers."""
         return list(map(function, jobs))
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import TypeVar
 
 from liftgate.history.model import ModelHistory
 from liftgate.history.store import read_run
@@ -16,15 +15,13 @@ from liftgate.text import count, joined, moment, number, percent, rough_percent
 TREND_RUNS = 60
 _VERDICT_WORDS = {"pass": "a pass", "fail": "a fail", "inconclusive": "inconclusive", "error": "an error"}
 
-AnyReport = TypeVar("AnyReport", bound=Report)
 
-
-def compare(result: AnyReport, history: ModelHistory) -> AnyReport:
+def compare[AnyReport: Report](result: AnyReport, history: ModelHistory) -> AnyReport:
     earlier = history.earlier_runs
     return with_history(result, list(map(read_run, earlier[: TREND_RUNS - 1])), len(earlier))
 
 
-def with_history(result: AnyReport, recent: list[Report | None], runs: int) -> AnyReport:
+def with_history[AnyReport: Report](result: AnyReport, recent: list[Report | None], runs: int) -> AnyReport:
     """`recent` holds the latest of the `runs` earlier results, newest first."""
     readable = [run for run in recent if run is not None]
     findings = []

@@ -98,7 +98,7 @@ def _ends_a_footer(file: Any, place: int) -> bool:
     file.seek(place - 4 - length)
     try:
         parquet.read_metadata(BufferReader(b"PAR1" + file.read(length + 8)))
-    except (ArrowException, OSError):
+    except ArrowException, OSError:
         return False
     return True
 

@@ -163,7 +163,7 @@ def _engine(address: str) -> sa.Engine:
         raise InputError(
             "SQLAlchemy does not know this kind of database. Check the URL, or install its dialect."
         ) from None
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         raise InputError("a query needs a database URL, such as postgresql://host/name.") from None
 
 

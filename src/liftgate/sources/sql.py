@@ -117,7 +117,7 @@ def _require_select(tokens: list[Token], text: str, dialect: sqlglot.Dialect, is
         raise InputError(_NOT_A_SELECT)
     try:
         [statement] = dialect.parser().parse(tokens, text)
-    except (SqlglotError, RecursionError):
+    except SqlglotError, RecursionError:
         # SELECT INTO OUTFILE writes even in a read-only transaction.
         if is_read_only and not any(token.token_type == TokenType.INTO for token in tokens):
             return

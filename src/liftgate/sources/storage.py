@@ -89,7 +89,7 @@ def find_files(source: str, out: Path, stack: ExitStack) -> list[File]:
         return _local_files(source, Path(address).expanduser(), out, stack)
     except PermissionError:
         raise InputError("there is no permission to read it. Check its owner and mode.") from None
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         raise InputError("this is not a path. Check it.") from None
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +21,6 @@ BLOCK = 1 << 15
 _THREADS = min(os.cpu_count() or 1, 4)
 _ROWS_WORTH_A_THREAD = 200_000
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
-
 
 def dot(first: Floats, second: Floats, third: Floats | None = None) -> float:
     """The sum of the products. Not by BLAS, whose threads make it depend on the machine and gain nothing."""
@@ -36,7 +33,9 @@ def concatenated(chunks: Sequence[Any]) -> Any:
     return chunks[0] if len(chunks) == 1 else np.concatenate(chunks)
 
 
-def in_threads(function: Callable[[Item], Outcome], items: Sequence[Item], rows: int) -> list[Outcome]:
+def in_threads[Item, Outcome](
+    function: Callable[[Item], Outcome], items: Sequence[Item], rows: int
+) -> list[Outcome]:
     """The function of each item, on several cores if the items hold enough rows to gain by it."""
     if rows < _ROWS_WORTH_A_THREAD or len(items) < 2:
         return list(map(function, items))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
-from liftgate.statistics.arrays import Outcome
 from liftgate.statistics.counts import Counts
 from liftgate.statistics.losses import LossFunction, MeanLoss
 from liftgate.statistics.tally import Tally
@@ -61,7 +60,7 @@ class Evidence:
         return replace(self, counts=counts, tally=self.tally.scaled(factor, factor))
 
 
-def cached(compute: Callable[[Evidence], Outcome]) -> Callable[[Evidence], Outcome]:
+def cached[Outcome](compute: Callable[[Evidence], Outcome]) -> Callable[[Evidence], Outcome]:
     """For a pass over the tally that several figures need: it is made once, and kept as long as the evidence."""
 
     def look_up(evidence: Evidence) -> Outcome:

@@ -37,7 +37,7 @@ def differences(model: Assessment, champion: Assessment, metrics: Sequence[Metri
         @cache
         def compare(influence: Influence) -> tuple[bool, Floats]:
             ours, theirs = pool.map(influence, rows)
-            return all(map(np.array_equal, ours, theirs)), _covariance(classes, ours, theirs)
+            return all(map(np.array_equal, ours, theirs, strict=True)), _covariance(classes, ours, theirs)
 
         @cache
         def rank_alike() -> bool:

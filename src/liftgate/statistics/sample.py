@@ -127,7 +127,7 @@ def _own_counts(sample: Sample, rows: int) -> Counts | None:
         return None
     if sample.design.row_weight is not None:
         return Counts(*by_cell(sample, None, [sample.design.row_weight]).ravel().tolist())
-    hits = map(np.logical_and, sample.label_chunks, sample.flag_chunks)
+    hits = map(np.logical_and, sample.label_chunks, sample.flag_chunks, strict=True)
     tp, positives, flagged = (
         int(sum(map(np.count_nonzero, masks))) for masks in (hits, sample.label_chunks, sample.flag_chunks)
     )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from liftgate.execution.partitions import Partitions
-from liftgate.statistics.arrays import BLOCK, Floats, Outcome, Pair, Places, concatenated, in_threads
+from liftgate.statistics.arrays import BLOCK, Floats, Pair, Places, concatenated, in_threads
 from liftgate.statistics.counts import Counts
 from liftgate.statistics.ranking import Ranking, SortedScores
 
@@ -59,7 +59,7 @@ class Tally:
             self, positives=self.positives * positive, negatives=self.negatives * negative, scale=scale
         )
 
-    def collect(self, function: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
+    def collect[Outcome](self, function: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
         """The function of each batch, from the top down."""
         return list(chain.from_iterable(self.batches.collect(_each, self.scale, function, arguments)))
 
@@ -76,7 +76,7 @@ class Tally:
         return _joined(self.batches.local)
 
 
-def _each(
+def _each[Outcome](
     batches: list[Steps],
     scale: tuple[float, float],
     function: Callable[..., Outcome],

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
 
 from liftgate.dataset.loading.loaded import Loaded, classes_of
 from liftgate.dataset.loading.parts import Part
@@ -10,10 +9,10 @@ from liftgate.schemas.findings import warning
 from liftgate.schemas.options import TableOptions
 from liftgate.sources.header import NoLabelColumnError
 
-AnyOptions = TypeVar("AnyOptions", bound=TableOptions)
 
-
-def load_with_any_labels(load: Callable[[AnyOptions], Loaded], options: AnyOptions, may_lack: bool) -> Loaded:
+def load_with_any_labels[AnyOptions: TableOptions](
+    load: Callable[[AnyOptions], Loaded], options: AnyOptions, may_lack: bool
+) -> Loaded:
     try:
         return load(options)
     except NoLabelColumnError:

@@ -65,7 +65,7 @@ def _parse_all(texts: Any, column: str, time_format: str | None, zone: str) -> A
     if time_format:
         try:
             return _parse(texts, time_format, zone)
-        except (ValueError, re.error):
+        except ValueError, re.error:
             raise InputError("--time-format is not a format. Write one such as %d/%m/%Y.") from None
     if len(texts) and texts.str.fullmatch(r"\d{9,19}(\.\d+)?").all():
         numbers: Any = pd.to_numeric(texts)

@@ -29,7 +29,7 @@ def connected(address: str) -> Iterator[Client]:
         target = stack.enter_context(_local_workers()) if address == "local" else with_environment(address)
         try:
             client = stack.enter_context(Client(target, timeout=_CONNECT_SECONDS, set_as_default=False))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise InputError(
                 f"--dask {as_given(address, 'as given')} is not an address. Write tcp://HOST:PORT, or local."
             ) from None

@@ -12,8 +12,7 @@ from distributed import Client, Future, KilledWorker, wait
 from distributed.comm import CommClosedError
 
 from liftgate.errors import RunError, errors_reworded
-from liftgate.execution.partitions import Calls, Partition, Partitions
-from liftgate.statistics.arrays import Outcome
+from liftgate.execution.partitions import Calls, Partitions
 
 PATIENCE_SECONDS = 60
 MAX_PARTITION_CELLS = 12 << 20
@@ -64,7 +63,7 @@ def _make(call: _Call, held: list[_Held]) -> _Held:
 
 
 @dataclass(frozen=True, repr=False)
-class DaskPartitions(Partitions[Partition]):
+class DaskPartitions[Partition](Partitions[Partition]):
     """Nothing is ever scattered: every partition has a recipe that goes back to a file, so Dask can make it again."""
 
     client: Client
@@ -99,7 +98,7 @@ class DaskPartitions(Partitions[Partition]):
             return False
         return True
 
-    def concurrently(self, function: Callable[[Any], Outcome], jobs: Iterable[Any]) -> list[Outcome]:
+    def concurrently[Outcome](self, function: Callable[[Any], Outcome], jobs: Iterable[Any]) -> list[Outcome]:
         pool = ThreadPoolExecutor(_JOBS_AT_ONCE)
         try:
             return list(pool.map(function, jobs))

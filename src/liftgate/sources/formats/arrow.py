@@ -80,9 +80,6 @@ def series_of(column: Any, name: str, role: str) -> Any:
         column = _from_decimals(column)
     elif pa.types.is_string_view(column.type):
         column = column.cast(pa.string())
-    elif pa.types.is_dictionary(column.type) and pa.types.is_unsigned_integer(column.type.index_type):
-        # Polars' categories. Older versions of Arrow give pandas only signed codes.
-        column = column.cast(pa.dictionary(pa.int32(), column.type.value_type))
     return column.to_pandas(integer_object_nulls=True)
 
 

@@ -85,7 +85,7 @@ def _parse_line(line: bytes) -> Record | None:
     try:
         parsed = parse(line.decode())
         return flattened(parsed) if isinstance(parsed, dict) else None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 
@@ -191,7 +191,7 @@ def _type_of(cells: list[Any]) -> pa.DataType | None:
         return _ARROW_TYPES[float if float in kinds else next(iter(kinds), str)]
     try:
         return pa.array(cells).type
-    except (pa.ArrowException, OverflowError, TypeError):
+    except pa.ArrowException, OverflowError, TypeError:
         return None
 
 
