@@ -21,6 +21,8 @@ from filelock import FileLock
 from prefect.client.orchestration import get_client
 from prefect.context import FlowRunContext, TaskRunContext
 from prefect.settings import get_current_settings, temporary_settings
+lazy import uvicorn
+lazy from prefect.server.api.server import create_app
 
 from liftgate.addresses import shown
 from liftgate.errors import InputError, RunError
@@ -159,9 +161,6 @@ def _embedded_server(password: str, port: int, extras: dict[str, Any], is_full: 
 def _serving(listener: socket.socket, is_full: bool) -> Iterator[None]:
     with _home() as home, FileLock(home / "liftgate.lock") as migrating:
         pass
-
-    import uvicorn
-    from prefect.server.api.server import create_app
 
     with ExitStack() as stack:
         # Starting migrates the database, which first runs on one home would otherwise do at once.

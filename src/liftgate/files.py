@@ -6,6 +6,8 @@ import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
+lazy import chardet
+
 from liftgate.errors import InputError, RunError
 from liftgate.text import printable
 
@@ -17,8 +19,6 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"
 
 def encoding_of(data: bytes) -> str:
     """The name of the codec that decodes these bytes."""
-    import chardet
-
     encoding = chardet.detect(
         data,
         max_bytes=len(data) + 1,

@@ -1,7 +1,10 @@
 """The result that users hold."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
+
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from liftgate.config.parsing import parse
 from liftgate.config.python import as_keywords, python_errors
@@ -14,10 +17,8 @@ from liftgate.reporting.selection import shown_rules, status_word
 from liftgate.schemas.integrations import Tracking
 from liftgate.schemas.result import Report
 from liftgate.text import count
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+lazy from liftgate.reporting.figures import figures_of
+lazy from liftgate.reporting.frames import frame_of
 
 _MLFLOW_PARAMETERS = {name: name.removeprefix("mlflow_") for name in Tracking.model_fields}
 TableName = Literal[
@@ -83,7 +84,7 @@ class Result(Report):
         """
         return render_card(self, Path(templates) if templates else None)
 
-    def to_frame(self, table: TableName = "metrics") -> "pd.DataFrame":
+    def to_frame(self, table: TableName = "metrics") -> pd.DataFrame:
         """One of the result's tables, as a pandas DataFrame.
 
         Parameters
@@ -98,11 +99,9 @@ class Result(Report):
         >>> result.to_frame("confusion").loc["positive"].to_dict()
         {'flagged': 90, 'not flagged': 10}
         """
-        from liftgate.reporting.frames import frame_of
-
         return frame_of(self, table)
 
-    def figures(self) -> dict[str, "Figure"]:
+    def figures(self) -> dict[str, Figure]:
         """The charts as matplotlib figures, by name, the leading one first.
 
         They are those among "roc", "pr", "pr_negatives", "gains" and "reliability" that the result has, and
@@ -115,8 +114,6 @@ class Result(Report):
         >>> list(result.figures())
         ['roc']
         """
-        from liftgate.reporting.figures import figures_of
-
         return figures_of(self)
 
     def to_huggingface(self, task: str = DEFAULT_TASK, dataset: str | None = None) -> str:

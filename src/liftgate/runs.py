@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from liftgate.config.loading import load_settings
 from liftgate.config.naming import model_name
@@ -20,11 +20,19 @@ from liftgate.schemas.options import Settings
 from liftgate.schemas.result import Provenance
 from liftgate.schemas.values import span_of_dates
 
-if TYPE_CHECKING:
-    from liftgate.analyses.analysis import StepRunner
-    from liftgate.dataset.loading.loaded import Loaded, Source
-    from liftgate.history.past import NewPeriods
-    from liftgate.pipeline import Approved
+# Lazy, since the earlier verdict must be withdrawn before anything slow is imported.
+lazy from liftgate.analyses.analysis import StepRunner
+lazy from liftgate.analyses.explain.unlabelled import may_await_labels
+lazy from liftgate.approved import judge_approved, require_figures
+lazy from liftgate.dataset.loading.load import load, sample_tables
+lazy from liftgate.dataset.loading.loaded import Loaded, Source
+lazy from liftgate.dataset.loading.unlabelled import load_with_any_labels
+lazy from liftgate.dataset.reading.best import asking_once
+lazy from liftgate.estimators.rescore import load_and_score
+lazy from liftgate.execution.dask.source import load_on_dask
+lazy from liftgate.history.past import NewPeriods, read_past
+lazy from liftgate.pipeline import Approved, call_directly, run_pipeline
+lazy from liftgate.sources.storage import keeping_pipes
 
 UNFINISHED = "The run did not finish. It is still going, or it was stopped."
 
@@ -79,19 +87,12 @@ def errors_written(settings: Settings) -> Iterator[None]:
 
 
 def judge_source(
-    settings: Settings, history: ModelHistory, step: "StepRunner | None" = None, is_kept: bool = False
-) -> tuple[Result, "NewPeriods"]:
+    settings: Settings, history: ModelHistory, step: StepRunner | None = None, is_kept: bool = False
+) -> tuple[Result, NewPeriods]:
     """Run the pipeline on the predictions that the settings name. The history is only read.
 
     With `is_kept`, it also returns what `keep` is to add to the history.
     """
-    # Imported late, since the earlier verdict must be withdrawn before anything slow is.
-    from liftgate.analyses.explain.unlabelled import may_await_labels
-    from liftgate.dataset.loading.unlabelled import load_with_any_labels
-    from liftgate.dataset.reading.best import asking_once
-    from liftgate.history.past import NewPeriods, read_past
-    from liftgate.pipeline import call_directly, run_pipeline
-
     step = step or call_directly
     names_file = settings.reference and not span_of_dates(settings.reference)
     approved, approved_rows = step("reference", _approved, settings) if names_file else (None, None)
@@ -100,15 +101,13 @@ def judge_source(
     may_lack = past.has_reference and may_await_labels(settings, past)
     named = settings.model_copy(update={"name": model_name(settings)})
     with open_source() as source, asking_once(source, settings):
-        load = partial(load_with_any_labels, source.load, settings, may_lack)
-        result, pieces = run_pipeline(load, named, past, step, approved_rows)
+        read = partial(load_with_any_labels, source.load, settings, may_lack)
+        result, pieces = run_pipeline(read, named, past, step, approved_rows)
     return result, NewPeriods(pieces, past.unrecorded)
 
 
-def _approved(settings: Settings) -> "Approved":
+def _approved(settings: Settings) -> Approved:
     """The result that `reference` names, or that of the predictions which it names."""
-    from liftgate.approved import judge_approved, require_figures
-
     path = Path(os.path.expanduser(str(settings.reference)))  # noqa: PTH111 - which raises for an unknown user
     if path.suffix == ".json" and is_own(path, "result.json"):
         return require_figures(read_result(path))
@@ -116,7 +115,7 @@ def _approved(settings: Settings) -> "Approved":
         return judge_approved(source.load, settings.model_copy(update={"source": settings.reference}))
 
 
-def keep(result: Result, files: dict[str, str], settings: Settings, periods: "NewPeriods | None") -> Path:
+def keep(result: Result, files: dict[str, str], settings: Settings, periods: NewPeriods | None) -> Path:
     """Add a run to the history, and return its folder. If its periods cannot be added, a later run reads them there."""
     folder = new_run_folder(settings.out, result, bool(settings.name))
     try:
@@ -128,28 +127,17 @@ def keep(result: Result, files: dict[str, str], settings: Settings, periods: "Ne
 
 
 @contextmanager
-def open_source() -> Iterator["Source"]:
+def open_source() -> Iterator[Source]:
     """The rows that some settings name, which stay readable until the block ends."""
-    from liftgate.dataset.loading.load import sample_tables
-    from liftgate.dataset.loading.loaded import Source
-    from liftgate.sources.storage import keeping_pipes
-
     with keeping_pipes(), ExitStack() as resources:
         yield Source(partial(_load, resources=resources), sample_tables)
 
 
-def _load(settings: Settings, resources: ExitStack) -> "Loaded":
-    """Each way of loading imports libraries that the others do without."""
+def _load(settings: Settings, resources: ExitStack) -> Loaded:
     if settings.dask:
-        from liftgate.execution.dask.source import load_on_dask
-
         return load_on_dask(settings, resources)
     if settings.model:
-        from liftgate.estimators.rescore import load_and_score
-
         return load_and_score(settings)
-    from liftgate.dataset.loading.load import load
-
     return load(settings)
 
 

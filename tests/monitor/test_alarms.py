@@ -23,7 +23,7 @@ def watch(table, **options):
 
 
 def day(number):
-    return str(np.datetime64("2026-01-01") + number)
+    return str(np.datetime64("2026-01-01") + np.timedelta64(number, "D"))
 
 
 def during(table, first, end=999):

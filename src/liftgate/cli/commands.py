@@ -27,6 +27,13 @@ from liftgate.schemas.integrations import SavedModel, Tracking
 from liftgate.schemas.json_schema import config_schema, result_schema
 from liftgate.schemas.options import Locations, Settings, TableOptions
 from liftgate.text import printable
+lazy from liftgate.cli.demo import write_cases
+lazy from liftgate.cli.init import write_config
+lazy from liftgate.cli.monitor import run_accept, run_backfill
+lazy from liftgate.delivery.notify import sender_of
+lazy from liftgate.flows import prefect_api, quality_gate
+lazy from liftgate.flows.serve import serve as serve_models
+lazy from liftgate.reporting.message import compose
 
 EXIT_CODES = {"pass": 0, "fail": 1, "error": 2, "inconclusive": 3}
 BROKE = 4
@@ -88,8 +95,6 @@ def _set(given: dict[str, Any]) -> dict[str, Any]:
 
 def _run_flow(config: str | None, given: dict[str, Any], out: Path) -> int:
     logging.getLogger("liftgate.progress").info("Loading Prefect")
-    from liftgate.flows import quality_gate
-
     try:
         result = quality_gate.for_command(config, given)
     except GateError as stopped:
@@ -117,7 +122,6 @@ def _run_flow(config: str | None, given: dict[str, Any], out: Path) -> int:
 def serve(configs: tuple[str, ...], port: int | None, **given: Any) -> int:
     """Run the flow on each model's schedule, until stopped."""
     logging.getLogger("liftgate.progress").info("Loading Prefect")
-    from liftgate.flows.serve import serve
 
     def say(text: str) -> None:
         terminal.clear_progress()
@@ -125,7 +129,7 @@ def serve(configs: tuple[str, ...], port: int | None, **given: Any) -> int:
 
     # Until the runner takes it over, a request to stop must unwind as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    serve(configs or [None], _set(given), port, say)
+    serve_models(configs or [None], _set(given), port, say)
     return 0
 
 
@@ -149,8 +153,6 @@ def backfill(config: str | None, first: str, last: str | None, step: str | None,
 
     Each date is judged and kept as by `run --date`. The exit code is the last one's, or 2 if any has no verdict.
     """
-    from liftgate.cli.monitor import run_backfill
-
     result, folder, unjudged, undelivered = run_backfill(
         config, given, {"from": first, "to": last, "step": step}
     )
@@ -164,8 +166,6 @@ def backfill(config: str | None, first: str, last: str | None, step: str | None,
 @click.option("--since", metavar="DATE", help="When the change began. [default: after the latest period]")
 def accept(config: str | None, since: str | None, **given: Any) -> int:
     """Start a new reference, after a change that was meant."""
-    from liftgate.cli.monitor import run_accept
-
     run_accept(config, given, since)
     return 0
 
@@ -196,9 +196,6 @@ def check(config: str | None, **given: Any) -> int:
 def demo(out: Path) -> int:
     """Run the flow on four built-in examples."""
     logging.getLogger("liftgate.progress").info("Training the example models")
-    from liftgate.cli.demo import write_cases
-    from liftgate.flows import prefect_api
-
     configs = write_cases(out)
     with prefect_api():
         for config in configs:
@@ -225,8 +222,6 @@ def demo(out: Path) -> int:
 @click.option("--force", is_flag=True, help="Replace the configuration if it exists.")
 def init(config: Path, force: bool, **given: Any) -> int:
     """Look at FILE and write a short liftgate.toml for it."""
-    from liftgate.cli.init import write_config
-
     write_config(config, force, _set(given))
     return 0
 
@@ -260,9 +255,6 @@ def render(
     # A card beside a result.json must stay that result's own.
     target = out or path.with_name("card.html" if path.name == "result.json" else f"{path.stem}.html")
     if target.suffix == ".eml":
-        from liftgate.delivery.notify import sender_of
-        from liftgate.reporting.message import compose
-
         text = (
             compose(read_result(path), sender_of(settings), settings.email, settings.templates)
             .as_bytes()

@@ -102,7 +102,7 @@ def payment_fraud() -> pd.DataFrame:
     is_lost = (device == "web") & (day >= 45)
     live[is_lost, 0] = 0
     columns = {
-        "day": np.datetime64("2026-09-01") + day,
+        "day": np.datetime64("2026-09-01") + day.astype("timedelta64[D]"),
         "device": device,
         "country": rng.choice(["DE", "ES", "FR", "IT"], len(day)),
         "velocity": np.where(is_lost, np.nan, 10 + 2 * live[:, 0]).round(1),

@@ -2,7 +2,7 @@
 
 import logging
 import signal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -14,17 +14,14 @@ from liftgate.errors import errors_reworded
 from liftgate.result import Result
 from liftgate.schemas.options import Dates
 from liftgate.text import printable
+lazy from liftgate.flows.backfill import Backfilled, backfill, dates_to_judge
+lazy from liftgate.history.accept import accept
 
-if TYPE_CHECKING:
-    from liftgate.flows.backfill import Backfilled
 
-
-def run_backfill(config: str | None, given: dict[str, Any], dates: dict[str, str | None]) -> "Backfilled":
+def run_backfill(config: str | None, given: dict[str, Any], dates: dict[str, str | None]) -> Backfilled:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     settings = runs.begin(config, given)
     logging.getLogger("liftgate.progress").info("Loading Prefect")
-    from liftgate.flows.backfill import backfill, dates_to_judge
-
     with runs.errors_written(settings):
         wanted = parse(Dates, dates)
         assert wanted.first
@@ -45,8 +42,6 @@ def _show_date(result: Result) -> None:
 
 
 def run_accept(config: str | None, given: dict[str, Any], since: str | None) -> None:
-    from liftgate.history.accept import accept
-
     wanted = parse(Dates, {"since": since}).since
     with errors_reworded():
         start = accept(load_settings(config, given), wanted and wanted.replace(tzinfo=None))

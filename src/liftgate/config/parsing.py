@@ -14,6 +14,7 @@ from liftgate.schemas.formulas import MetricSpec
 from liftgate.schemas.options import CardSections, Options, Settings, TableOptions
 from liftgate.schemas.rules import RuleSpec
 from liftgate.text import listing, printable, quoted, suggestion
+lazy from liftgate.statistics.metrics.own import metrics_with
 
 # What other tools call an option.
 _KNOWN_AS = {"pos_label": "positive", "threshold": "cutoff", "file": "source", "output": "out"}
@@ -35,8 +36,6 @@ def parse[Model: BaseModel](
     if faults:
         raise InputError("\n".join(_describe(fault, model, origins or {}) for fault in faults))
     if isinstance(parsed, Options) and (parsed.rules or parsed.metrics):
-        from liftgate.statistics.metrics.own import metrics_with
-
         metrics = metrics_with(parsed.metrics)
         for rule in parsed.rules:
             _check_rule(rule, metrics)

@@ -12,6 +12,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+lazy from platformdirs import user_state_path
+
 from liftgate.addresses import VARIABLE, shown
 from liftgate.config.loading import (
     DEFAULT_CONFIG,
@@ -60,8 +62,6 @@ def remember(config: str | Path | None) -> None:
 def _places(path: Path) -> Iterator[Path]:
     """Beside the configuration, where it outlives a container. In the user's home, if that folder is read-only."""
     yield path.parent / ".liftgate" / f"{path.name}.json"
-    from platformdirs import user_state_path
-
     yield (
         user_state_path("liftgate") / f"{hashlib.sha256(os.fsencode(path.absolute())).hexdigest()[:24]}.json"
     )

@@ -4,6 +4,8 @@ import json
 import os
 from collections.abc import Callable
 from urllib.parse import urlencode
+lazy from urllib.error import HTTPError
+lazy from urllib.request import urlopen
 
 from liftgate.errors import RunError
 from liftgate.schemas.delivery import OAuth, Smtp
@@ -28,9 +30,6 @@ def credential(smtp: Smtp, secret: Secrets) -> str:
 
 def _access_token(oauth: OAuth, client_secret: str) -> str:
     """By the client credentials grant of RFC 6749, section 4.4."""
-    from urllib.error import HTTPError
-    from urllib.request import urlopen
-
     form = {"client_id": oauth.client_id, "client_secret": client_secret, "scope": oauth.scope}
     body = urlencode({"grant_type": "client_credentials", **form}).encode()
     try:

@@ -4,20 +4,19 @@ import hashlib
 import math
 from pathlib import Path
 
+lazy import yaml
+
 from liftgate.errors import InputError
 from liftgate.reporting.render import render
 from liftgate.schemas.result import Report
 from liftgate.text import printable
+lazy from liftgate.statistics.metrics import METRICS
 
 DEFAULT_TASK = "tabular-classification"
 
 
 def hub_card(report: Report, task: str, dataset: str | None, templates: Path | None = None) -> str:
     """The sources' own names are left out, since the card is meant to be published."""
-    import yaml
-
-    from liftgate.statistics.metrics import METRICS
-
     if not report.metrics:
         raise InputError("That run ended in an error, so it has no results to export. Run it again first.")
     if report.champion and report.provenance.champion:

@@ -10,6 +10,9 @@ from liftgate.reporting.render import render, render_card
 from liftgate.reporting.selection import breaches, rule_title
 from liftgate.schemas.result import Report
 from liftgate.text import printable
+lazy from liftgate.reporting.charts import charts
+lazy from liftgate.reporting.figures import as_png
+lazy from liftgate.reporting.timelines import time_charts
 
 
 def subject(report: Report) -> str:
@@ -65,10 +68,6 @@ def compose(
     ids = {"image_id": image_id.strip("<>"), "monitor_id": monitor_id.strip("<>")}
     message.add_alternative(render("email.html.j2", report, templates, **ids), subtype="html")
     if report.verdict != "error":
-        from liftgate.reporting.charts import charts
-        from liftgate.reporting.figures import as_png
-        from liftgate.reporting.timelines import time_charts
-
         html: Any = message.get_body(("html",))
         for chart in charts(report)[:1] if report.metrics else ():
             html.add_related(

@@ -17,6 +17,9 @@ from liftgate.reporting import asides, selection
 from liftgate.reporting.plots import COLOURS, SIDE, outline
 from liftgate.schemas.options import CardSections
 from liftgate.schemas.result import OwnMetric, Report
+lazy from liftgate.reporting import alarms, bars, charts, drift, estimates, segments, timelines, trends
+lazy from liftgate.statistics.baselines import DUMMIES
+lazy from liftgate.statistics.metrics import METRICS
 
 _HELPERS = (
     *(selection.shown_rules, selection.shown_slices, selection.shown_classes, selection.worst_confusions),
@@ -99,10 +102,6 @@ def render(template: str, report: Report, folder: Path | None = None, **context:
     """A template by name, from the user's folder if that has it."""
     if report.verdict != "error":
         # Loaded only for a verdict: "did not finish" has to be written before any slow import.
-        from liftgate.reporting import alarms, bars, charts, drift, estimates, segments, timelines, trends
-        from liftgate.statistics.baselines import DUMMIES
-        from liftgate.statistics.metrics import METRICS
-
         context |= {
             "METRICS": _OTHER_RULES | METRICS | report.own_metrics,
             "DUMMIES": DUMMIES,

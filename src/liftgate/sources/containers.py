@@ -9,6 +9,8 @@ import zipfile
 from collections.abc import Iterator
 from typing import IO, Any
 
+lazy from pyarrow import ArrowException, BufferReader, parquet
+
 from liftgate.errors import InputError
 from liftgate.sources import blocks
 
@@ -89,8 +91,6 @@ def require_one_parquet(file: Any, metadata: Any) -> None:
 
 def _ends_a_footer(file: Any, place: int) -> bool:
     """Whether the magic number here ends a footer. The same letters may stand in a value."""
-    from pyarrow import ArrowException, BufferReader, parquet
-
     file.seek(place - 4)
     length = int.from_bytes(file.read(4), "little")
     if length > place - 8:

@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+lazy import fsspec
+
 from liftgate.addresses import shown
 from liftgate.config.secrets import with_environment
 from liftgate.errors import InputError, PassingError, RunError, missing_driver
@@ -149,8 +151,6 @@ def _find_if_allowed(storage: Any, pattern: str) -> list[str]:
 
 
 def _filesystem(address: str) -> tuple[Any, str]:
-    import fsspec
-
     try:
         # A cached listing would hide parts that arrived since an earlier run in this process.
         storage, path = fsspec.url_to_fs(address, skip_instance_cache=True)

@@ -26,6 +26,8 @@ from liftgate.sources.placeholders import dated_paths, names_window, period_of, 
 from liftgate.sources.storage import STDIN, File, find_files
 from liftgate.sources.table import Sampled, Table
 from liftgate.text import listing, printable, quoted
+lazy from liftgate.sources.database import open_query
+lazy from liftgate.sources.sql import query_text
 
 
 class ReadFiles(NamedTuple):
@@ -151,9 +153,6 @@ def _file(file: File, wanted: Wanted, settings: Settings) -> Iterator[tuple[Tabl
 def _query(
     source: str, query: str, settings: Settings, dates: dict[str, date]
 ) -> Iterator[tuple[Table, Origin]]:
-    from liftgate.sources.database import open_query
-    from liftgate.sources.sql import query_text
-
     text = query_text(query)
     with located(shown(source)), open_query(source, text, dates, settings.param) as (table, asked):
         yield table, Origin(source=shown(source), query=asked.outline, parameters=asked.shown_values)

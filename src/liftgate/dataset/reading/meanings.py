@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 import pandas as pd
+lazy from scipy.optimize import linear_sum_assignment
 
 from liftgate.dataset.labels.classes import Classes, class_sizes, positive_label
 from liftgate.dataset.labels.naming import with_named_classes
@@ -141,8 +142,6 @@ def _codes(rows: _Rows, options: TableOptions) -> dict[str, Any]:
 
 
 def _matched(agreement: pd.DataFrame) -> dict[str, str]:
-    from scipy.optimize import linear_sum_assignment
-
     rows, columns = linear_sum_assignment(agreement.fillna(0).to_numpy(), maximize=True)
     return dict(zip(agreement.index[rows], agreement.columns[columns], strict=True))
 

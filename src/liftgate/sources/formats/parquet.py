@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import IO, Any
 
+lazy from pyarrow import parquet
+
 from liftgate.schemas.roles import kind_of
 from liftgate.sources.containers import require_one_parquet
 from liftgate.sources.formats.arrow import is_text, table_of_batches
@@ -10,15 +12,11 @@ from liftgate.sources.table import CHUNK_ROWS, Table
 
 
 def row_group_sizes(file: IO[bytes]) -> list[int]:
-    from pyarrow import parquet
-
     about = parquet.read_metadata(file)
     return [about.row_group(place).num_rows for place in range(about.num_row_groups)]
 
 
 def open_parquet(file: Any, groups: list[int] | None = None) -> Table:
-    from pyarrow import parquet
-
     opened = parquet.ParquetFile(file)
     require_one_parquet(file, opened.metadata)
     schema = opened.schema_arrow
