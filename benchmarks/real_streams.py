@@ -35,7 +35,7 @@ def main(employment, temperature):
     print_header("Stream", "Days", "Status", "Days under three sigmas", "Alarms")
     people = pd.read_parquet(employment)
     day = np.arange(len(people)) // ROWS_A_DAY
-    people["at"] = np.datetime64("2015-01-01") + day
+    people["at"] = np.datetime64("2015-01-01") + day.astype("timedelta64[D]")
     roles = {"label": "employed", "score": "predicted_probability", "slice": ["SEX", "MAR", "RAC1P"]}
     show("Employment", people, **roles)
 

@@ -69,6 +69,8 @@ def test_what_breaks_in_pipelines_is_named(change, words):
 
 def test_another_spelling_is_no_drift_and_a_lost_column_is_told():
     assert moved(compared(lambda t: {"device": t["device"].str.upper(), "age": t["age"].astype(str)})) == []
+    shouted = liftgate.evaluate(customers(5000, 2).rename(columns=str.upper), reference=BEFORE, explain="*")
+    assert list(shouted.drift) == ["SCORE", "AGE", "INCOME", "DEVICE"]
     result = liftgate.evaluate(
         customers(5000, 2).drop(columns="age"), reference=BEFORE, explain="*", max_drift=0.2
     )

@@ -143,7 +143,7 @@ def test_a_class_that_is_lost_is_named():
         scores,
         classes=list("abc"),
         logits=False,
-        time=np.datetime64("2026-01-01") + days,
+        time=np.datetime64("2026-01-01") + days.astype("timedelta64[D]"),
         every="day",
     )
     assert (result.monitor.alarms[0].of_class, result.monitor.alarms[0].since) == ("c", day(34))

@@ -32,7 +32,7 @@ BY_DAY = {"time": "at", "every": "day"}
 
 
 def day(number):
-    return str(np.datetime64("2026-01-01") + number)
+    return str(np.datetime64("2026-01-01") + np.timedelta64(number, "D"))
 
 
 def settings_of(source, **options):

@@ -1,5 +1,7 @@
 """Drift, and the split of a fall, in words."""
 
+import math
+
 from liftgate.reporting.alarms import in_a_sentence
 from liftgate.reporting.segments import figure, values_of
 from liftgate.schemas.result import FLAG_NAMES, Drift, Mix, OneOf, Range, Share
@@ -66,7 +68,14 @@ def about_mix(mix: Mix) -> str:
         return f"None of {fall} is a change in the mix of these columns. The model does worse on like rows."
     tenths = round(mix.share * 10)
     share = {0: "Little", 10: "Nearly all"}.get(tenths, f"About {tenths}0%")
-    rest = "" if tenths == 10 else " The rest is the model doing worse on like rows."
+    # The reference has a margin of its own, which is taken to be as wide.
+    value, high = mix.on_like_rows.value or 0, mix.on_like_rows.high or 1
+    is_worse = mix.before - value > math.sqrt(2) * (high - value)
+    rest = (
+        ""
+        if tenths == 10
+        else f" The rest {'is the model doing worse on like rows' if is_worse else 'may be chance'}."
+    )
     return (
         f"{share} of {fall} is a change in the mix of {listing(mix.columns, 4)}: "
         f"with the reference's mix it would be {like}.{rest}"

@@ -24,6 +24,7 @@ lazy from liftgate.statistics.metrics import METRICS
 _HELPERS = (
     *(selection.shown_rules, selection.shown_slices, selection.shown_classes, selection.worst_confusions),
     *(selection.status_word, selection.headline, selection.junit_names, selection.breaches),
+    selection.in_place_of_figures,
     *(asides.asides, asides.about_rivals, asides.about_source, asides.about_use, asides.about_monitor),
 )
 SIGNATURE = "<!-- Written by liftgate -->"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from liftgate.schemas.result import Group, Report, Rule
+from liftgate.schemas.result import Finding, Group, Report, Rule
 from liftgate.text import count, joined
 
 _MOST_RULES = 10
@@ -22,6 +22,12 @@ def shown_rules(report: Report) -> tuple[list[Rule], str]:
     rest = Counter(map(status_word, ranked[shown:]))
     parts = joined([f"{size:,} {status}" for status, size in rest.items()])
     return ranked[:shown], f"There are {count(rest.total(), 'more rule')} in result.json: {parts}."
+
+
+def in_place_of_figures(report: Report) -> list[Finding]:
+    """What leads the card of a run that has no labels."""
+    codes = ("drift", "output_drift", "estimated_drop", "estimate") if report.awaits_labels else ()
+    return [finding for finding in report.findings if finding.code in codes]
 
 
 def status_word(rule: Rule) -> str:

@@ -84,25 +84,25 @@ Wanted = dict[str, str | None]
 def same_columns(first: dict[str, str], second: dict[str, str]) -> bool:
     """Whether two parts have the same roles, in columns of the same names."""
     return first.keys() == second.keys() and all(
-        _key(name) == _key(second[role]) for role, name in first.items()
+        name_key(name) == name_key(second[role]) for role, name in first.items()
     )
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     """A column's name without what does not count: case, spaces, dashes, underscores and quotes."""
     return re.sub(r"""[\s_\-"'\ufeff\u200b]+""", "", name).casefold()
 
 
 def _keys(role: str, given: str | None) -> set[str]:
-    return set(map(_key, [given] if given else USUAL_NAMES[role.removeprefix("champion_")]))
+    return set(map(name_key, [given] if given else USUAL_NAMES[role.removeprefix("champion_")]))
 
 
 def same_name(one: str, other: str) -> bool:
-    return _key(one) == _key(other)
+    return name_key(one) == name_key(other)
 
 
 def names_a_role(name: str, wanted: Wanted) -> bool:
-    return any(_key(name) in _keys(role, given) for role, given in wanted.items())
+    return any(name_key(name) in _keys(role, given) for role, given in wanted.items())
 
 
 def words_in_name(name: str) -> list[str]:
@@ -119,14 +119,16 @@ def is_named_as_scores(name: str) -> bool:
 
 
 def has_usual_name(name: str, role: str) -> bool:
-    return _key(name) in _keys(role, None)
+    return name_key(name) in _keys(role, None)
 
 
 def best_header(rows: Sequence[Sequence[str]], wanted: Wanted) -> tuple[int, int]:
     """The most roles that one row names, and the first such row. Those above it are titles."""
     refuse_many_columns(max(map(len, rows), default=0))
     roles = [_keys(role, given) for role, given in wanted.items()]
-    named = [sum(not keys.isdisjoint(cells) for keys in roles) for cells in (set(map(_key, r)) for r in rows)]
+    named = [
+        sum(not keys.isdisjoint(cells) for keys in roles) for cells in (set(map(name_key, r)) for r in rows)
+    ]
     if any(named):
         # The first that could be a header: a later, wider one must not turn the rows before it into titles.
         return max(named), next(place for place, found in enumerate(named) if found >= min(max(named), 2))
@@ -149,7 +151,7 @@ def refuse_rows_above(rows: Sequence[Sequence[str]], place: int, wanted: Wanted)
         role: i
         for role, given in wanted.items()
         for i, name in enumerate(header)
-        if _key(name) in _keys(role, given)
+        if name_key(name) in _keys(role, given)
     }
     column = found.get("label", found.get("prediction"))
     above, below = (
@@ -172,7 +174,7 @@ def find_columns(header: list[str], wanted: Wanted) -> dict[str, int]:
     # Named columns go first, so that `--score prediction` keeps that column from being found twice.
     for role, given in sorted(wanted.items(), key=lambda item: (item[0] == "champion_label", not item[1])):
         keys = _keys(role, given)
-        matches = [i for i, name in enumerate(header) if _key(name) in keys]
+        matches = [i for i, name in enumerate(header) if name_key(name) in keys]
         if given:
             matches = [i for i in matches if header[i] == given] or matches
         else:

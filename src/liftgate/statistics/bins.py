@@ -64,6 +64,6 @@ def _roundest(low: np.floating[Any], high: np.floating[Any], is_whole: bool) -> 
     for decimals in () if is_whole else range(coarsest, coarsest + 5):
         nearest = round(top, decimals)
         for edge in (nearest, round(nearest - 10.0**-decimals, decimals)):
-            if abs(edge) <= max(-float(low), top) and low < in_precision(edge) <= high:
+            if abs(edge) <= float(np.finfo(in_precision).max) and low < in_precision(edge) <= high:
                 return edge + 0.0
     return top

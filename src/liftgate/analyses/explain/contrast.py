@@ -1,6 +1,6 @@
 """Which rows are the present, and what they are set beside."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -13,6 +13,7 @@ from liftgate.history.periods import Piece
 from liftgate.history.profiles import Profile, as_json, from_json, profile_of_result
 from liftgate.reporting.alarms import day
 from liftgate.schemas.result import Report
+from liftgate.sources.header import name_key
 from liftgate.statistics.arrays import Places
 from liftgate.text import count
 
@@ -30,7 +31,7 @@ class Contrast:
     later: list[Piece]
     """The periods that have labels and are no part of it."""
     words: str
-    """Such as "the 2,000 rows since 3 Jan 2027, beside the approved predictions"."""
+    """Such as "the 2,000 rows since 3 Jan 2027 with the approved predictions"."""
 
 
 def contrast_of(traffic: Traffic, watch: Watch, past: Past, first: int | None = None) -> Contrast:
@@ -40,9 +41,13 @@ def contrast_of(traffic: Traffic, watch: Watch, past: Past, first: int | None = 
     rows = f"the {count(len(traffic.periods if present is None else present), 'row')}"
     rows += f" since {day(name_of(traffic.starts[first]))}" if traffic.starts else " of this run"
     if past.approved is not None:
-        words = f"{rows}, beside the approved predictions"
+        words = f"{rows} with the approved predictions"
         return Contrast(
-            present, np.empty(0, int), [profile_of_result(past.approved)], list(watch.later), words
+            present,
+            np.empty(0, int),
+            [respelled(profile_of_result(past.approved), traffic.features)],
+            list(watch.later),
+            words,
         )
 
     start = (
@@ -53,13 +58,21 @@ def contrast_of(traffic: Traffic, watch: Watch, past: Past, first: int | None = 
     pieces = [piece for piece in watch.reference if piece.period.start < start]
     periods = own_periods(traffic, watch.own, pieces)
     earlier = np.flatnonzero(np.isin(traffic.periods, list(periods.values())))
-    stored = [from_json(piece.profile) for piece in pieces if piece not in periods]
+    stored = [
+        respelled(from_json(piece.profile), traffic.features) for piece in pieces if piece not in periods
+    ]
     reference = [*stored, *(traffic.profiles([earlier]) if len(earlier) else ())]
     ends = [day(name_of(piece.period.start)) for piece in (*pieces[:1], *pieces[-1:])]
     later = sorted({*watch.reference, *watch.later} - set(pieces), key=lambda piece: piece.seen)
     return Contrast(
-        present, earlier, reference, later, f"{rows}, beside those of {' to '.join(dict.fromkeys(ends))}"
+        present, earlier, reference, later, f"{rows} with those of {' to '.join(dict.fromkeys(ends))}"
     )
+
+
+def respelled[Value](by_name: dict[str, Value], names: Collection[str]) -> dict[str, Value]:
+    """The reference's columns under the names that they have now, where only case or spaces differ."""
+    by_key = {name_key(name): name for name in names if name not in by_name}
+    return {name if name in names else by_key.get(name_key(name), name): one for name, one in by_name.items()}
 
 
 def name_of(start: datetime) -> str:

@@ -89,9 +89,12 @@ def _on_gaps(
     dataset: Dataset, traffic: Traffic, contrast: Contrast, options: TableOptions
 ) -> Iterator[Finding]:
     known = {role for profile in contrast.reference for role in profile}
-    if unknown := [
-        _name_of(role, dataset) for role in traffic.features if role not in known and role != FLAGS
-    ]:
+    added = [
+        role
+        for role, one in traffic.features.items()
+        if role not in {*known, FLAGS} and not one.is_missing().all()
+    ]
+    if unknown := [_name_of(role, dataset) for role in added]:
         yield info(
             "drift_not_measured",
             f"The reference has no summary of {listing(unknown)}, so their drift is not known.",

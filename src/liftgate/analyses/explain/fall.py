@@ -10,7 +10,7 @@ from liftgate.analyses.evaluation import Evaluation
 from liftgate.analyses.monitor.watch import Watch
 from liftgate.execution.partitions import Partitions
 from liftgate.reporting.drift import about_mix
-from liftgate.schemas.findings import info
+from liftgate.schemas.findings import info, warning
 from liftgate.schemas.result import Mix
 from liftgate.statistics.arrays import Mask, Places
 from liftgate.statistics.assessment import Assessment
@@ -84,9 +84,9 @@ def split(fall: Fall, shifts: dict[str, Shift], is_labelled: Mask) -> Section:
         columns=list(moved),
         share=share,
     )
-    return Section([info("mix", about_mix(mix))], mix=mix)
+    return Section([warning("mix", about_mix(mix))], mix=mix)
 
 
 def _too_unlike(columns: list[str]) -> Section:
     text = f"Too few rows are like the reference's in {listing(columns, 5)} to say how much of the fall is their mix."
-    return Section([info("mix", text)])
+    return Section([info("mix_not_known", text)])

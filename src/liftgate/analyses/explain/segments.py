@@ -12,7 +12,6 @@ from liftgate.analyses.explain.judged import Judged
 from liftgate.reporting.segments import about_segment
 from liftgate.schemas.findings import info, warning
 from liftgate.schemas.result import Finding, Segment, SegmentKind
-from liftgate.statistics.arrays import Mask
 from liftgate.statistics.segments.conditions import rows_meeting
 from liftgate.text import count
 
@@ -31,20 +30,23 @@ def analyse(rows: Judged, fall: tuple[Judged, Judged] | None) -> Section:
         asked.append(partial(searches.fallen, *fall))
     found = [one for search in asked for one in search(_FALSE_REPORTS / len(asked))]
     found.sort(key=lambda one: (get_args(SegmentKind).index(one.segment.kind), -one.segment.cost))
-    segments = list(_distinct(found, rows))
+    segments = list(_distinct(found, rows, fall[1] if fall else rows))
     return Section(_findings(segments, len(rows.features), fall is not None), segments=segments)
 
 
-def _distinct(found: list[searches.Located], rows: Judged) -> Iterator[Segment]:
+def _distinct(found: list[searches.Located], rows: Judged, since_fall: Judged) -> Iterator[Segment]:
     """Two searches may find the same rows, which are told once, as the first has them."""
-    taken: list[Mask] = []
-    for segment, conditions in found:
-        inside = rows_meeting(conditions, rows.features)
-        if not any(
-            2 * np.count_nonzero(inside & other) > np.count_nonzero(inside | other) for other in taken
-        ):
-            taken.append(inside)
-            yield segment
+    told: list[searches.Located] = []
+
+    def are_alike(first: searches.Located, second: searches.Located) -> bool:
+        among = since_fall if first.segment.kind == "fall" else rows
+        ours, theirs = (rows_meeting(one.conditions, among.features) for one in (first, second))
+        return 2 * np.count_nonzero(ours & theirs) > np.count_nonzero(ours | theirs)
+
+    for one in found:
+        if not any(are_alike(earlier, one) for earlier in told):
+            told.append(one)
+            yield one.segment
 
 
 def _findings(segments: list[Segment], columns: int, has_fall: bool) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ import numpy as np
 from liftgate.analyses.analysis import Section, StepRunner
 from liftgate.analyses.evaluation import Evaluation
 from liftgate.analyses.explain import drift, estimates, segments
-from liftgate.analyses.explain.contrast import Contrast, contrast_of, with_profiles
+from liftgate.analyses.explain.contrast import Contrast, contrast_of, respelled, with_profiles
 from liftgate.analyses.explain.fall import fall_of, split
 from liftgate.analyses.explain.judged import Judged
 from liftgate.analyses.explain.leaks import leaks_of
@@ -101,5 +101,9 @@ def _reference_rows(run: Run, rows: Judged, earlier: Places) -> Judged | None:
     """None where the reference is known only by its summaries."""
     if approved := run.approved_rows:
         is_alike = approved.overall.is_multiclass == rows.performance.is_multiclass
-        return Judged(approved.overall, approved.dataset.features) if is_alike else None
+        return (
+            Judged(approved.overall, respelled(approved.dataset.features, rows.features))
+            if is_alike
+            else None
+        )
     return rows.take(earlier) if len(earlier) else None
