@@ -23,7 +23,7 @@ FlagSource = Literal[
 ]
 Level = Literal["alarm", "warning", "info"]
 RuleKind = Literal["default", "champion", "configured", "drop", "drift", "labels"]
-SegmentKind = Literal["fall", "behind_champion", "wrong", "hard"]
+SegmentKind = Literal["fall", "behind_champion", "wrong", "weak", "hard"]
 Need = Literal["positives", "negatives", "flagged", "unflagged"]
 # Strict JSON has no infinity.
 Number = Annotated[
@@ -307,6 +307,8 @@ class Segment(Record):
     """Less the luck that helped the search to find it."""
     against: dict[str, float | None]
     """The same figures on the other rows, for the champion, or before the fall."""
+    odds_ratio: float | None = None
+    """How many times the odds of a positive are what the same scores mean elsewhere, if that is clearly not 1."""
     cost: float
     """How much of the overall ROC-AUC, or with many classes accuracy, these rows take away."""
 
@@ -319,6 +321,8 @@ class Histogram(Record):
     names: list[str] = []
     counts: list[float]
     """One more than the edges, or than the names. The last is then for all the rare values."""
+    unnamed: dict[str, float] = {}
+    """The counts of the commonest rare values, by a digest of each. History keeps them, and a result does not."""
     missing: float = 0
     size: float
     """The effective sample size."""
@@ -345,7 +349,7 @@ class Drift(Record):
     moved: bool
     of: Literal["column", "scores", "flags"] = "column"
     change: Share | None = None
-    """What moved. None also where numbers have become text, or the reverse."""
+    """What moved. None also where that is many rare values, or numbers have become text, or the reverse."""
     is_new: bool = False
     """Whether the values that moved were rare or absent in the reference."""
     bins: list[Share] = Field([], repr=False)
@@ -378,9 +382,8 @@ class Mistake(Record):
 
     mistake: Literal["missed", "false alarm", "wrong class"]
     id: int | str
-    label: str | None = None
-    prediction: str | None = None
-    """These two, with many classes."""
+    label: str
+    prediction: str | None
     score: float | None
 
 

@@ -12,8 +12,8 @@ from liftgate.approved import judge_approved, require_figures
 from liftgate.config.python import lists_options, python_errors
 from liftgate.dataset.loading.arguments import ARRAY_PARAMETERS, TableLike, load_arrays, open_frames
 from liftgate.dataset.loading.loaded import Source
-from liftgate.dataset.loading.unlabelled import load_with_any_labels
 from liftgate.dataset.reading.best import asking_once
+from liftgate.dataset.unlabelled import load_with_any_labels
 from liftgate.errors import InputError
 from liftgate.history.past import Past
 from liftgate.pipeline import Approved, run_pipeline

@@ -56,6 +56,9 @@ class LiftgateError(Exception):
         message = _PRIVATE.sub(r"\1", self.message)
         return "\n".join(filter(None, [message, self.sample[:2000], self.reading]))
 
+    def as_kind[Kind: LiftgateError](self, kind: type[Kind]) -> Kind:
+        return kind(self.message, self.sample, self.option, self.answer)
+
     def reworded(self, message: str) -> Self:
         error = type(self)(message, self.sample, self.option, self.answer)
         error.reading = self.reading
@@ -73,6 +76,14 @@ def with_answer(answers: Mapping[str, Any], answer: Mapping[str, Any]) -> dict[s
 
 class InputError(LiftgateError, ValueError):
     """The predictions or the configuration are wrong."""
+
+
+class AbsentError(InputError):
+    """A file is not there, or holds nothing."""
+
+
+class NoLabelsError(InputError):
+    """No row has a label, which is no fault where they may be still to come."""
 
 
 class RunError(LiftgateError, RuntimeError):

@@ -21,7 +21,7 @@ from liftgate.analyses.monitor import watch as monitor
 from liftgate.dataset.build import build_dataset
 from liftgate.dataset.dataset import Dataset
 from liftgate.dataset.loading.loaded import Loaded
-from liftgate.dataset.loading.unlabelled import without_empty_labels
+from liftgate.dataset.unlabelled import build_with_any_labels
 from liftgate.errors import InputError
 from liftgate.gate.verdict import Ruling, apply_gate
 from liftgate.history.past import Past
@@ -96,26 +96,28 @@ def run_pipeline(
 
 def judge_as_reference(load: Callable[[], Loaded], options: TableOptions) -> Approved:
     """Judge approved predictions, and sum up their columns. Nothing is searched."""
-    dataset, options, analyses = _validate(load(), options, Past())
+    dataset, options, analyses = _validate(load(), options, Past(), needs_rows=True)
     evaluation = evaluate_dataset(dataset, options)
-    sections = [*(analysis.run(evaluation, options) for analysis in analyses), profile_of(dataset, options)]
+    sections = [analysis.run(evaluation, options) for analysis in analyses]
+    sections += [] if dataset.is_on_dask else [profile_of(dataset, options)]
     ruling = apply_gate(evaluation, options, Past(), monitor.Watch(), None)
     result = _assemble(dataset, _provenance(dataset, options), sections, ruling, options)
     return Approved(result, evaluation if options.explain else None)
 
 
 def _validate(
-    loaded: Loaded, options: TableOptions, past: Past
+    loaded: Loaded, options: TableOptions, past: Past, needs_rows: bool = False
 ) -> tuple[Dataset, TableOptions, list[Analysis]]:
     """The dataset, the options with those that its rows imply, and the analyses that apply."""
     options = options.model_copy(update={"name": options.name or "model", **loaded.implied})
     if may_await_labels(options, past):
-        loaded, options = without_empty_labels(loaded, options)
+        dataset, options = build_with_any_labels(loaded, options, past.classes)
     elif options.label == "":
         raise InputError("There are no labels to judge the predictions by. Name their column with --label.")
-    dataset = build_dataset(loaded, options)
+    else:
+        dataset = build_dataset(loaded, options)
     analyses = [analysis for analysis in ANALYSES if analysis.applies_to(dataset, options)]
-    needs_rows = is_wanted(dataset, options, past) or any(analysis.needs_rows for analysis in analyses)
+    needs_rows |= is_wanted(dataset, options, past) or any(analysis.needs_rows for analysis in analyses)
     # Dask frees what is no longer needed by itself, and may have to sort a partition again.
     if not (loaded.on_dask or needs_rows):
         dataset = dataset.for_ranking_only()

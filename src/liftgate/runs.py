@@ -26,8 +26,8 @@ lazy from liftgate.analyses.explain.unlabelled import may_await_labels
 lazy from liftgate.approved import judge_approved, require_figures
 lazy from liftgate.dataset.loading.load import load, sample_tables
 lazy from liftgate.dataset.loading.loaded import Loaded, Source
-lazy from liftgate.dataset.loading.unlabelled import load_with_any_labels
 lazy from liftgate.dataset.reading.best import asking_once
+lazy from liftgate.dataset.unlabelled import load_with_any_labels
 lazy from liftgate.estimators.rescore import load_and_score
 lazy from liftgate.execution.dask.source import load_on_dask
 lazy from liftgate.history.past import NewPeriods, read_past

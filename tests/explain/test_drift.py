@@ -12,6 +12,7 @@ import liftgate
 from liftgate.reporting.message import compose
 from liftgate.reporting.render import render_files
 from liftgate.statistics.bins import round_edges
+from liftgate.statistics.drift.histograms import counts_on, edges_for
 
 BEFORE = customers(5000, 1)
 
@@ -25,7 +26,7 @@ def moved(result):
     return [name for name, drift in result.drift.items() if drift.moved]
 
 
-def test_the_distances_are_those_of_kolmogorov_and_smirnov_and_the_total_variation():
+def test_the_distances_are_kuipers_and_the_total_variation():
     after = customers(5000, 2).assign(
         age=lambda t: t["age"] + 12, device=lambda t: t["device"].mask(t.index < 1500, "web")
     )
@@ -34,9 +35,8 @@ def test_the_distances_are_those_of_kolmogorov_and_smirnov_and_the_total_variati
         ["score", "flag_rate", "age", "income", "device"],
         ["age", "device"],
     )
-    assert result.drift["age"].distance == pytest.approx(
-        stats.ks_2samp(BEFORE["age"], after["age"]).statistic, abs=0.01
-    )
+    sides = (stats.ks_2samp(BEFORE["age"], after["age"], side).statistic for side in ("less", "greater"))
+    assert result.drift["age"].distance == pytest.approx(sum(sides), abs=0.015)
     shares = [table["device"].value_counts(normalize=True) for table in (BEFORE, after)]
     assert result.drift["device"].distance == pytest.approx((shares[0] - shares[1]).abs().sum() / 2)
     assert [sum(one.after for one in result.drift[name].bins) for name in moved(result)] == pytest.approx(
@@ -176,6 +176,8 @@ def test_no_report_shows_a_value_that_few_rows_hold():
 def test_edges_rise_and_have_enough_rows_beyond_them(values, kind):
     ordered = np.sort(np.array(values, kind))
     under = ordered.searchsorted(round_edges(ordered, 10, 3).astype(kind))
-    assert (np.diff(under) > 0).all()
+    assert (np.diff(under) >= 3).all()
+    edges = edges_for(ordered)
+    assert (np.diff(edges) > 0).all()
+    assert counts_on(edges, ordered, None).sum() == len(values)
     assert ((under >= 3) & (under <= len(values) - 3)).all()
-    assert len(under) or len(values) < 6 or ordered[2] == ordered[-3]

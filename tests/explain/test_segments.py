@@ -93,6 +93,7 @@ def test_scores_that_are_too_low_are_found_though_they_rank_as_well():
     result = liftgate.evaluate(table, explain="*", cutoff=0.5)
     assert wheres(result)[0] == [WEB, OLD]
     assert "recall is 0%" in said(result, "weak_segment")[0]
+    assert "times higher there than the scores say" in said(result, "weak_segment")[0]
 
 
 def test_rows_that_the_model_knows_nothing_of_are_hard_and_not_wrong():
@@ -217,3 +218,35 @@ def test_a_tiny_table_has_no_segment(rows, labels):
     table = customers(rows).assign(same=1, empty=None, **({"label": 0} if labels == "one" else {}))
     result = liftgate.evaluate(table, explain="*", reference=table)
     assert (result.segments, [one for one in result.drift.values() if one.moved]) == ([], [])
+
+
+def test_a_table_of_counts_is_searched_as_its_rows_would_be():
+    table = customers(30_000, broken=lambda t: t["device"] == "web").assign(
+        score=lambda t: t["score"].round(1)
+    )
+    counted = table.value_counts(["device", "label", "score"]).reset_index(name="n")
+    [segment] = liftgate.evaluate(counted, count="n", explain="*").segments
+    assert (segment.where[0].values, segment.rows) == (["web"], (table["device"] == "web").sum())
+
+
+def test_a_file_in_which_a_category_is_empty_does_not_erase_it_from_the_others():
+    customers(broken=lambda t: t["device"] == "web").to_parquet("part-1.parquet")
+    customers(500, 1).assign(device=np.nan).to_parquet("part-0.parquet")
+    assert wheres(judge("part-*.parquet", explain="*")) == [[WEB]]
+
+
+def test_a_right_model_is_not_called_wrong_for_its_decisions_or_among_many_classes():
+    rng, table = np.random.default_rng(2), customers(20_000).drop(columns="score")
+    chances = special.softmax(
+        np.outer((table["age"] - 48) / 8, [-1, 0, 1]) + rng.normal(size=(len(table), 3)), axis=1
+    )
+    labels = (chances.cumsum(axis=1) < rng.random((len(table), 1))).sum(axis=1)
+    many = table.assign(label=labels).join(pd.DataFrame(chances).add_prefix("proba_"))
+    decided = table.assign(label=labels == 2, prediction=chances[:, 2] > 0.5)
+    assert [liftgate.evaluate(own, explain="*").segments for own in (many, decided)] == [[], []]
+
+
+def test_an_id_that_only_positives_have_is_a_leak():
+    table = customers(3000)
+    cases = pd.Series([f"case {row}" for row in table.index]).where(table["label"] == 1)
+    assert len(said(liftgate.evaluate(table.assign(case_id=cases), explain="*"), "likely_leak")) == 1

@@ -174,3 +174,45 @@ def test_labels_that_follow_an_estimate_from_approved_predictions_are_set_beside
     table.to_csv("today.csv", index=False)
     assert [one["estimated"]["value"] for one in cli(*line).result["estimated_periods"]] == [estimate]
     assert "With labels" in Path("liftgate-out/card.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("labels", [None, "", "id,label\n", "id,label\n999999,1\n999998,0\n"])
+def test_a_file_of_labels_may_be_absent_empty_or_of_other_rows(cli, labels):
+    REFERENCE.to_csv("approved.csv", index=False)
+    customers(2000, 2).drop(columns="label").to_csv("today.csv", index_label="id")
+    if labels is not None:
+        write(labels, "labels.csv")
+    line = ["check", "today.csv", "--labels", "labels.csv", "--id", "id", "--allow-extra-labels"]
+    outcome = cli(*line, "--allow-unlabelled", "--reference", "approved.csv")
+    assert (outcome.code, list(outcome.result["estimated"])) == (3, ["roc_auc"])
+    assert cli(*line, "--allow-unlabelled").code == 2
+
+
+def test_the_latest_days_of_a_window_may_have_no_file_of_labels(cli):
+    for day, table in enumerate(days(4), 1):
+        table.index += 10_000 * day
+        table.drop(columns="label").to_csv(f"scored-2026-03-0{day}.csv", index_label="id")
+        if day < 3:
+            table["label"].to_csv(f"labels-2026-03-0{day}.csv", index_label="id")
+    line = [
+        "check",
+        "scored-{day}.csv",
+        "--labels",
+        "labels-{day}.csv",
+        "--id",
+        "id",
+        "--window",
+        "4d",
+        "--date",
+        "2026-03-05",
+    ]
+    assert cli(*line).code == 2
+    assert cli(*line, "--allow-unlabelled").result["coverage"] == 0.5
+
+
+def test_a_day_on_which_a_class_is_never_predicted_still_has_many_classes():
+    labels = np.array(["cat", "dog", "eel"])[np.arange(3000) % 3]
+    result = liftgate.evaluate(
+        {"prediction": labels[labels != "eel"]}, reference={"label": labels, "prediction": labels}
+    )
+    assert result.drift["flag_rate"].distance == pytest.approx(1 / 3)

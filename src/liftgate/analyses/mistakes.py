@@ -37,9 +37,15 @@ def _of_two_classes(evaluation: Evaluation, most: int) -> list[Mistake]:
         "missed": _worst(is_positive & ~flags, None if scores is None else -scores, most),
         "false alarm": _worst(flags & ~is_positive, scores, most),
     }
+    [positive], others = dataset.classes, [one for one in dataset.label_values if one not in dataset.classes]
+    negative = others[0] if len(others) == 1 else f"not {positive}"
     return [
         Mistake(
-            mistake=kind, id=name, score=None if scores is None else dataset.oriented(float(str(scores[row])))
+            mistake=kind,
+            id=name,
+            label=positive if kind == "missed" else negative,
+            prediction=negative if kind == "missed" else positive,
+            score=None if scores is None else dataset.oriented(float(str(scores[row]))),
         )
         for kind, rows in worst.items()
         for row, name in zip(rows, _ids(dataset, rows), strict=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from liftgate.dataset.binary import binary_dataset
 from liftgate.dataset.dataset import ColumnChunks, Dataset
-from liftgate.dataset.features import features_of
+from liftgate.dataset.features import Features, features_of
 from liftgate.dataset.groupings import Grouping, groupings
 from liftgate.dataset.labels.classes import (
     Classes,
@@ -39,7 +39,6 @@ from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import Finding
 from liftgate.schemas.roles import base_of, kind_of, named
 from liftgate.sources.table import Chunks
-from liftgate.statistics.features import Feature
 
 _NEED_A_COLUMN = {
     "time": ("max_age", "every", "time_format"),
@@ -79,12 +78,16 @@ def build_dataset(loaded: Loaded, options: TableOptions) -> Dataset:
         provenance, dataset = rows.provenance, models_on(rows)
         # From all the rows, so that a slice whose rows are all left out is still known.
         slices = groupings(rows.read, provenance, len(dataset.classes), options)
-        features, on_features = features_of(loaded, rows.read.local, options) if options.explain else ({}, [])
+        features = features_of(loaded, rows.read.local, options) if options.explain else Features({}, {})
         if every := rows.with_unlabelled:
             is_labelled = np.concatenate([chunk["label"].notna() for chunk in every.judged.local])
             # A column that comes with the labels is missing wherever they are.
-            own = {name: one for name, one in features.items() if name in loaded.parts[0].explained.names}
-            whole = replace(_with_columns(models_on(every), every, slices, own), is_labelled=is_labelled)
+            own = {
+                name: one for name, one in features.usable.items() if name in loaded.parts[0].explained.names
+            }
+            whole = replace(
+                _with_columns(models_on(every), every, slices, Features(own, {})), is_labelled=is_labelled
+            )
             dataset = replace(dataset, with_unlabelled=whole)
     columns = {role: rows.judged.map(_chunks_of, role) for role in provenance.columns if _is_carried(role)}
     repeats = (
@@ -115,21 +118,20 @@ def build_dataset(loaded: Loaded, options: TableOptions) -> Dataset:
             *dataset.findings,
             *on_unused_columns,
             *on_stacking,
-            *on_features,
+            *features.findings,
             *dict.fromkeys(finding for group in slices.values() for finding in group.findings),
         ],
     )
 
 
-def _with_columns(
-    dataset: Dataset, rows: Rows, slices: dict[str, Grouping], features: dict[str, Feature]
-) -> Dataset:
+def _with_columns(dataset: Dataset, rows: Rows, slices: dict[str, Grouping], features: Features) -> Dataset:
     """The slices and the features are of every row that was read."""
-    judged = rows.judged_mask if features else None
+    judged = rows.judged_mask if features.usable or features.skipped else None
     return replace(
         dataset,
         slices={name: replace(group, codes=rows.of_judged(group.codes)) for name, group in slices.items()},
-        features={name: replace(feature, rows=judged) for name, feature in features.items()},
+        features={name: replace(feature, rows=judged) for name, feature in features.usable.items()},
+        skipped={name: one and replace(one, rows=judged) for name, one in features.skipped.items()},
     )
 
 

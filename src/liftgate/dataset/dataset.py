@@ -56,6 +56,8 @@ class Dataset:
     slices: dict[str, Grouping] = field(default_factory=dict)
     features: dict[str, Feature] = field(default_factory=dict)
     """The columns to explain by, on one machine."""
+    skipped: dict[str, Feature | None] = field(default_factory=dict)
+    """Those that hold ids or free text, each with which rows have a value, if it was read."""
     with_unlabelled: "Dataset | None" = None
     """Where some rows have no label yet: those and the judged ones together."""
     is_labelled: Mask | None = None

@@ -1,15 +1,15 @@
 """The columns to explain by, with their kind settled. Ids and free text are left out, and said to be."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from liftgate.addresses import shown_if_url
 from liftgate.dataset.loading.loaded import Loaded
-from liftgate.dataset.parsing.features import as_days, as_numbers, as_times, compact_feature
+from liftgate.dataset.parsing.features import as_days, as_numbers, as_times, compact_feature, days_of_numbers
 from liftgate.dataset.roles.explained import EVERY_COLUMN, refuse_too_many
 from liftgate.dataset.unused.repeats import id_columns
 from liftgate.errors import as_given
@@ -21,32 +21,44 @@ from liftgate.schemas.roles import named
 from liftgate.sources.header import column_not_found, same_name
 from liftgate.sources.numbers import NumberStyle, to_scores
 from liftgate.sources.table import Chunks
-from liftgate.statistics.arrays import Floats, concatenated
+from liftgate.statistics.arrays import Floats
 from liftgate.statistics.features import MISSING_CODE, Feature
-from liftgate.text import listing, suggestion
+from liftgate.text import listing, suggestion, words_of
 
-_MOST_CODES = 100
+_FEWEST_IDS, _MOST_CODES = 20, 100
+_FEW_WORDS = 0.05
+_TIME_WORDS = {"at", "date", "day", "dt", "epoch", "time", "timestamp", "ts"}
 _FIRST_ROWS = 20_000
 _LONGEST_NAME = 200
 
 
-def features_of(
-    loaded: Loaded, rows: Chunks, options: TableOptions
-) -> tuple[dict[str, Feature], list[Finding]]:
+class Features(NamedTuple):
+    usable: dict[str, Feature]
+    skipped: dict[str, Feature | None]
+    """Ids, free text and lists, each with which rows have a value, if it was read."""
+    findings: Sequence[Finding] = ()
+
+
+def features_of(loaded: Loaded, rows: Chunks, options: TableOptions) -> Features:
     """`rows` are all that were read, with any labels joined to them."""
     _require_named_columns(loaded, options)
     roles = named(rows[0].columns, "explain")
     refuse_too_many(len(roles))
-    style = loaded.parts[0].style or NumberStyle(options.decimal)
-    features, skipped = {}, [name for table in loaded.tables for name in table.parts[0].explained.skipped]
+    style, usable = loaded.parts[0].style or NumberStyle(options.decimal), {}
+    skipped: dict[str, Feature | None] = {
+        name: None for table in loaded.tables for name in table.parts[0].explained.skipped
+    }
     for name, role in roles.items():
         chunks = [_compacted(chunk[role], style, options) for chunk in rows]
-        feature = _feature(chunks, bool(id_columns([name])), style, options)
-        if feature is None:
-            skipped.append(name)
+        feature = _feature(chunks, style, options)
+        if feature.kind == "number" and _TIME_WORDS & set(words_of(name)):
+            days = days_of_numbers(feature.values(), options)
+            feature = feature if days is None else Feature("date", [days])
+        if settled := _unless_ids(feature, bool(id_columns([name])), options):
+            usable[name] = settled
         else:
-            features[name] = feature
-    return features, list(_on_skipped(list(dict.fromkeys(skipped)), has_any=bool(features)))
+            skipped[name] = feature.as_presence()
+    return Features(usable, skipped, list(_on_skipped(list(skipped), has_any=bool(usable))))
 
 
 def _compacted(values: "pd.Series[Any]", style: NumberStyle, options: TableOptions) -> "pd.Series[Any]":
@@ -75,24 +87,37 @@ def _on_skipped(skipped: list[str], has_any: bool) -> Iterator[Finding]:
         )
 
 
-def _feature(
-    chunks: list["pd.Series[Any]"], is_named_as_id: bool, style: NumberStyle, options: TableOptions
-) -> Feature | None:
-    """None for ids and free text."""
-    filled = [chunk for chunk in chunks if not _is_categorical(chunk) or len(chunk.cat.categories)]
-    if any(chunk.dtype.kind == "M" for chunk in filled):
+def _feature(chunks: list["pd.Series[Any]"], style: NumberStyle, options: TableOptions) -> Feature:
+    if any(chunk.dtype.kind == "M" for chunk in chunks):
         return Feature("date", [_days(chunk, options) for chunk in chunks])
-    if all(map(_is_categorical, chunks)):
-        codes, texts = _united(chunks)
-        numbers = as_numbers(texts, style)
-        if numbers is not None and _are_mostly_numbers(codes, texts, numbers):
-            lookup = np.append(compact_feature(pd.Series(numbers), style, options), np.float32(np.nan))
-            return _of_numbers([lookup[own] for own in codes], is_named_as_id, options)
-        if (times := as_times(texts, options)) is not None:
-            lookup = np.append(as_days(times, options), np.float32(np.nan))
-            return Feature("date", [lookup[own] for own in codes])
-        return _of_categories(codes, texts, is_named_as_id, options)
-    return _of_numbers([_numbers(chunk, style) for chunk in chunks], is_named_as_id, options)
+    coded = [chunk for chunk in chunks if _is_categorical(chunk)]
+    codes, texts = _united(coded) if coded else ([], pd.Series([], dtype="string"))
+    numbers = as_numbers(texts, style)
+    are_numbers = numbers is not None and _are_mostly_numbers(codes, texts, numbers)
+    if len(coded) < len(chunks):
+        if are_numbers or sum(chunk.count() for chunk in coded) < _FEW_WORDS * sum(
+            chunk.count() for chunk in chunks
+        ):
+            return Feature("number", [_numbers(chunk, style) for chunk in chunks])
+        # One file's codes may all be digits, or all missing, where another's are words.
+        return _feature(
+            [chunk if _is_categorical(chunk) else _as_codes(chunk) for chunk in chunks], style, options
+        )
+    if are_numbers:
+        lookup = np.append(compact_feature(pd.Series(numbers), style, options), np.float32(np.nan))
+        return Feature("number", [lookup[own] for own in codes])
+    if (times := as_times(texts, options)) is not None:
+        lookup = np.append(as_days(times, options), np.float32(np.nan))
+        return Feature("date", [lookup[own] for own in codes])
+    return _of_categories(codes, texts, options)
+
+
+def _as_codes(numbers: "pd.Series[Any]") -> "pd.Series[Any]":
+    codes, distinct = pd.factorize(numbers)
+    names = pd.Index(
+        [np.format_float_positional(value, trim="-") for value in distinct.to_numpy()], dtype="string"
+    )
+    return pd.Series(pd.Categorical.from_codes(codes, names))
 
 
 def _are_mostly_numbers(codes: list[Any], texts: "pd.Series[Any]", numbers: Floats) -> bool:
@@ -105,7 +130,7 @@ def _are_mostly_numbers(codes: list[Any], texts: "pd.Series[Any]", numbers: Floa
 
 
 def _sizes(codes: list[Any], values: int) -> Any:
-    return np.sum([np.bincount(own + 1, minlength=values + 1)[1:] for own in codes], axis=0)
+    return sum((np.bincount(own + 1, minlength=values + 1)[1:] for own in codes), np.zeros(values, int))
 
 
 def _is_categorical(chunk: "pd.Series[Any]") -> bool:
@@ -138,26 +163,31 @@ def _days(chunk: "pd.Series[Any]", options: TableOptions) -> Any:
     return np.full(len(chunk), np.nan, np.float32) if times is None else as_days(times, options)
 
 
-def _of_numbers(chunks: list[Any], is_named_as_id: bool, options: TableOptions) -> Feature | None:
-    first = chunks[0][:_FIRST_ROWS]
+def _unless_ids(feature: Feature, is_named_as_id: bool, options: TableOptions) -> Feature | None:
+    """None for ids and free text. A few whole numbers that are named as ids become categories."""
+    if feature.is_category:
+        rows = len(feature.values()) - np.count_nonzero(feature.is_missing())
+        most = min(max(rows / 2, _FEWEST_IDS), _MOST_CODES if is_named_as_id else np.inf)
+        return feature if len(feature.names) <= most else None
+    first = feature.chunks[0][:_FIRST_ROWS]
     known = first[~np.isnan(first)]
-    if not len(known) or (known % 1).any():
-        return Feature("number", chunks)
+    if feature.kind == "date" or not len(known) or (known % 1).any():
+        return feature
     if is_named_as_id:
-        codes, distinct = pd.factorize(concatenated(chunks))
-        texts = pd.Series([f"{code:.0f}" for code in distinct[: _MOST_CODES + 1]], dtype="string")
-        return None if len(distinct) > _MOST_CODES else _of_categories([codes], texts, True, options)
+        if len(np.unique(known)) > _MOST_CODES:
+            return None
+        return _unless_ids(
+            _of_categories(*_united([_as_codes(pd.Series(feature.values()))]), options), True, options
+        )
     # Amounts may all differ too, but they leave gaps.
     is_row_number = len(known) > _MOST_CODES and len(np.unique(known)) == len(known) > np.ptp(known) / 2
-    return None if is_row_number else Feature("number", chunks)
+    return None if is_row_number else feature
 
 
-def _of_categories(
-    codes: list[Any], texts: "pd.Series[Any]", is_named_as_id: bool, options: TableOptions
-) -> Feature | None:
-    rows = sum(int(np.count_nonzero(own != MISSING_CODE)) for own in codes)
-    if len(texts) > (_MOST_CODES if is_named_as_id else np.inf) or len(texts) > max(rows / 2, 20):
-        return None
+def _of_categories(codes: list[Any], texts: "pd.Series[Any]", options: TableOptions) -> Feature:
+    if len(texts) > max(sum(map(len, codes)) / 2, _FIRST_ROWS):
+        # Ids or free text, whose spellings are not worth comparing.
+        return Feature("category", codes, texts.tolist(), texts.tolist())
     spelled = [shown_if_url(spelling(text))[:_LONGEST_NAME] for text in texts]
     keys = list(map(options.key_of, spelled))
     # A category is named by its commonest spelling.

@@ -41,6 +41,8 @@ def drift_rule(drifted: Drifted | None, ceiling: float) -> Rule:
         f"The largest drift is that of {subject_of(name, own)}: {number(own.distance)} "
         f"({number(own.low)} to {number(own.high)}). It {_OUTCOMES[status]} {brief(ceiling)}."
     )
+    if status == "inconclusive":
+        reason += " More rows would narrow that, here and in the reference."
     estimate = Estimate(value=own.distance, low=own.low, high=own.high)
     return rule.model_copy(update={"status": status, "reason": reason, "estimate": estimate})
 

@@ -44,6 +44,15 @@ class Past:
     def has_reference(self) -> bool:
         return self.approved is not None or bool(self.pieces)
 
+    @property
+    def classes(self) -> list[str]:
+        """Those that the model has been judged on, if they are many."""
+        if self.approved is not None:
+            return list(self.approved.classes)
+        return list(
+            dict.fromkeys(one.of_class for piece in self.pieces[-1:] for one in piece.series if one.of_class)
+        )
+
     def accepted_since(self, moment: datetime) -> datetime | None:
         """Where the reference starts for a run that judges up to this moment."""
         return next((one.since for one in reversed(self.acceptances) if one.since <= moment), None)

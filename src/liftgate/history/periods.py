@@ -1,7 +1,6 @@
 """What history keeps of each period, and how a later run's periods replace earlier ones."""
 
 import bisect
-import json
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -84,11 +83,7 @@ def merged(stored: Sequence[Piece], later: Sequence[Piece]) -> list[Piece]:
         earlier = alike[first:end]
         if _replaces(piece, earlier, covered, fullest) and not (first and _repeats(piece, alike[first - 1])):
             is_again = [one.seen for one in earlier] == [piece.seen]
-            added.append(
-                _with_profile_of(earlier[0], _with_slices_of(earlier[0], piece, layouts))
-                if is_again
-                else piece
-            )
+            added.append(_with_slices_of(earlier[0], piece, layouts) if is_again else piece)
             replaced.update(earlier)
     kept = [piece for piece in stored if piece not in replaced] if replaced else stored
     return sorted([*kept, *added], key=lambda piece: piece.seen)
@@ -154,10 +149,3 @@ def _with_slices_of(earlier: Piece, piece: Piece, layouts: dict[tuple[int, int],
     if not taken:
         return piece
     return replace(piece, series=series, figures=np.hstack([piece.figures, earlier.figures[:, taken]]))
-
-
-def _with_profile_of(earlier: Piece, piece: Piece) -> Piece:
-    """Nor may one that leaves out --explain erase the columns' histograms."""
-    if earlier.profile in ("{}", piece.profile):
-        return piece
-    return replace(piece, profile=json.dumps(json.loads(earlier.profile) | json.loads(piece.profile)))

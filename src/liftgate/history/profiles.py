@@ -9,7 +9,7 @@ from liftgate.schemas.result import FLAG_NAMES, Histogram, Report
 from liftgate.statistics.drift.histograms import histogram_of_sketch
 
 Profile = dict[str, Histogram]
-SCORES, FLAGS = "score", "flag"
+SCORES, TOP_SCORES, FLAGS = "score", "top_score", "flag"
 
 
 @cache
@@ -23,6 +23,11 @@ def as_json(profile: Profile) -> str:
 
 def from_json(text: str) -> Profile:
     return _adapter().validate_json(text)
+
+
+def for_reports(profile: Profile) -> Profile:
+    """A digest of a rare value could be matched with a guess."""
+    return {role: one.model_copy(update={"unnamed": {}}) for role, one in profile.items()}
 
 
 def profile_of_result(report: Report) -> Profile:

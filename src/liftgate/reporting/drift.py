@@ -26,16 +26,20 @@ def change_of(drift: Drift) -> str:
     """Such as this: It is missing in 30% of rows, up from 2%."""
     change = drift.change
     if change is None:
-        return "It has changed between numbers and text."
+        return (
+            "Many rare values have changed their shares."
+            if drift.bins
+            else "It has changed between numbers and text."
+        )
     if (
         drift.of == "flags"
         and isinstance(change.where, OneOf)
         and set(change.where.values) <= set(FLAG_NAMES)
     ):
-        if change.where.values != [FLAG_NAMES[True]]:
+        if change.where.values[:1] != [FLAG_NAMES[True]]:
             change = change.model_copy(update={"before": 1 - change.before, "after": 1 - change.after})
         return f"The model flags {_move(change)}."
-    lead = {"column": "It is", "scores": "The score is", "flags": "The model predicts"}[drift.of]
+    lead = {"column": "It is", "scores": "They are", "flags": "The model predicts"}[drift.of]
     values = values_of(change.where)
     if drift.is_new and isinstance(change.where, OneOf):
         values = f"{values}, which is new," if change.where.values else "a new or rare value"
@@ -56,7 +60,10 @@ def _move(change: Share) -> str:
 
 
 def about_drift(name: str, drift: Drift) -> str:
-    return f"{quoted(name)} has drifted. {change_of(drift)}" if drift.of == "column" else change_of(drift)
+    lead = {"column": f"{quoted(name)} has drifted. ", "scores": "The scores have drifted. ", "flags": ""}[
+        drift.of
+    ]
+    return lead + change_of(drift)
 
 
 def about_mix(mix: Mix) -> str:

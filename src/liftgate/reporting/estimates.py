@@ -9,6 +9,6 @@ ASSUMPTION = "It assumes that a score means what it did in the reference, and ca
 def about_estimate(area: Estimate, rows: int, before: float) -> str:
     value, low, high = (number(end or 0) for end in (area.value, area.low, area.high))
     return (
-        f"Estimated, not measured: ROC-AUC is about {value} ({low} to {high}) on the {count(rows, 'row')} that await "
+        f"Estimated, not measured: ROC-AUC is about {value} ({low} to {high}) on {count(rows, 'row')} with few or no "
         f"labels, against {number(before)} in the reference. {ASSUMPTION}"
     )

@@ -10,13 +10,15 @@ TITLES = {
     "fall": "The fall is here",
     "behind_champion": "Worse than the champion",
     "wrong": "The model is wrong here",
+    "weak": "The model does worse here",
     "hard": "These rows are hard",
 }
-HELD_TO = {"fall": "before", "behind_champion": "for the champion", "wrong": "elsewhere", "hard": "elsewhere"}
+HELD_TO = dict.fromkeys(TITLES, "elsewhere") | {"fall": "before", "behind_champion": "for the champion"}
 _LEADS = {
     "fall": "The fall is where {}",
     "behind_champion": "The model is worse than its champion where {}",
     "wrong": "The model is wrong where {}",
+    "weak": "The model does worse where {}",
     "hard": "The model says little, though it does not mislead, where {}",
 }
 
@@ -25,7 +27,7 @@ def _end(end: float | str) -> str:
     if isinstance(end, str):
         return day(end)
     text = f"{end:,.12g}" if abs(end) >= 10_000 else score_text(end, 12)
-    return text.replace("-", "−") if len(text) < 12 else score_text(end, 6)
+    return (text if len(text) < 12 or abs(end) >= 10_000 else score_text(end, 6)).replace("-", "−")
 
 
 def values_of(where: OneOf | Range) -> str:
@@ -74,4 +76,10 @@ def about_segment(segment: Segment) -> str:
         )
 
     figures = "; ".join(compared(name, not place) for place, name in enumerate(telling_metrics(segment)))
-    return f"{_LEADS[segment.kind].format(where_of(segment))} ({count(segment.rows, 'row')}): {figures}."
+    told = f"{_LEADS[segment.kind].format(where_of(segment))} ({count(segment.rows, 'row')}): {figures}."
+    if segment.odds_ratio is None:
+        return told
+    ratio = segment.odds_ratio
+    times, side = max(ratio, 1 / max(ratio, 1e-9)), "higher" if ratio > 1 else "lower"
+    odds = f"far {side}" if times > 100 else f"{times:.1f} times {side}"
+    return f"{told} The odds of a positive are {odds} there than the scores say."

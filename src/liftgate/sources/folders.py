@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from liftgate.errors import InputError
+from liftgate.errors import AbsentError, InputError
 from liftgate.text import listing, printable
 
 # What gives away a table whose folder also keeps the files of deleted and overwritten rows.
@@ -128,7 +128,7 @@ def _require_every_shard(files: list[str]) -> None:
 
 def require_one_kind(files: list[str]) -> list[str]:
     if not files:
-        raise InputError("there is no such file, and no file under that name. Check the path.")
+        raise AbsentError("there is no such file, and no file under that name. Check the path.")
     kinds = sorted({PurePosixPath(name).suffix.lower() for name in files})
     if len(kinds) > 1:
         # They could be the same rows twice, or no predictions at all.

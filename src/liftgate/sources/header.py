@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from liftgate.errors import InputError, as_given
+from liftgate.errors import InputError, NoLabelsError, as_given
 from liftgate.schemas.roles import base_of, option_of
 from liftgate.text import listing, quoted, suggestion, words_of
 
@@ -58,10 +58,6 @@ _RUN_TOGETHER = re.compile("|".join([*sorted(_OFTEN_JOINED, key=len, reverse=Tru
 HEADER_SEARCH_ROWS = 100
 NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?%?\s*")
 MAX_COLUMNS = 50_000
-
-
-class NoLabelColumnError(InputError):
-    """A table has no column of labels, which is no fault where they may be still to come."""
 
 
 class Layout(NamedTuple):
@@ -240,6 +236,6 @@ def _ambiguity(role: str, names: list[str]) -> InputError:
 def column_not_found(
     message: str, header: list[str], option: str | None = None, role: str = ""
 ) -> InputError:
-    kind = NoLabelColumnError if role == "label" else InputError
+    kind = NoLabelsError if role == "label" else InputError
     # A file with no header has a data row in its place, so the names count as a sample.
     return kind(message, f"The columns are {listing(header, 30)}.", option)

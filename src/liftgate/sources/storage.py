@@ -16,7 +16,7 @@ lazy import fsspec
 
 from liftgate.addresses import shown
 from liftgate.config.secrets import with_environment
-from liftgate.errors import InputError, PassingError, RunError, missing_driver
+from liftgate.errors import AbsentError, InputError, PassingError, RunError, missing_driver
 from liftgate.schemas.result import REPORT_FILES
 from liftgate.sources.folders import local_parts, refuse_table_formats, remote_parts, require_one_kind
 
@@ -122,7 +122,7 @@ def _local_files(source: str, path: Path, out: Path, stack: ExitStack) -> list[F
     if path.exists() and not path.is_dir():
         return [_on_disk(shown(source), _copy_of_pipe(source, lambda: path.open("rb"), stack))]
     if not path.exists() and not glob.has_magic(str(path)):
-        raise InputError("there is no such file. Check the path.")
+        raise AbsentError("there is no such file. Check the path.")
     resolved = {name: Path(name).resolve() for name in local_parts(path)}
     refuse_table_formats(whole.as_posix() for whole in resolved.values())
     files = [name for name, whole in resolved.items() if not _is_report(whole, out.resolve())]
@@ -184,7 +184,7 @@ def _storage_errors(protocol: str) -> Iterator[None]:
     except FileNotFoundError as error:
         if isinstance(error.__cause__, OSError):
             raise _unreachable(error.__cause__) from None
-        raise InputError("there is no such file. Check the path.") from None
+        raise AbsentError("there is no such file. Check the path.") from None
     except PermissionError:
         raise InputError("there is no permission to read it. Check the credentials.") from None
     except Exception as error:  # Each driver has errors of its own, with no common base.

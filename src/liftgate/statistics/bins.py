@@ -36,28 +36,37 @@ def _shortest_near(values: Floats, start: int, end: int) -> float:
 def round_edges(ordered: Floats, bins: int, fewest_rows: int, are_whole: bool = False) -> Floats:
     """Edges with few digits, for ranges of about equal size that never split a tie.
 
-    A heavy tie gets a range of its own. At least `fewest_rows` lie beyond each outer edge, so that no edge gives
-    away an extreme value.
+    A heavy tie gets a range of its own. No range has under `fewest_rows`, so that no edge gives a rare value away.
     """
     size = len(ordered)
+    bins = min(bins, size // (fewest_rows + fewest_rows // 3))
     if size < 2 * fewest_rows:
         return np.empty(0)
-    targets = np.clip(np.arange(bins + 1) * size // bins, fewest_rows, size - fewest_rows)
-    leeway = size // (8 * bins)
-    first = np.maximum(targets[1:-1] - leeway - 1, fewest_rows - 1)
-    last = np.minimum(targets[1:-1] + leeway, size - fewest_rows)
+    targets, leeway = np.arange(1, max(bins, 2)) * size // max(bins, 2), size // (8 * max(bins, 2))
+    first, last = np.maximum(targets - leeway - 1, 0), np.minimum(targets + leeway, size - 1)
     is_tie = ordered[first] == ordered[last]
-    ties = ordered[first[is_tie]]
+    ties = np.union1d(ordered[first[is_tie]], heavy_ties(ordered, bins, fewest_rows))
     around_ties = np.concatenate([ordered.searchsorted(ties), ordered.searchsorted(ties, "right")])
-    around_ties = around_ties[(around_ties >= fewest_rows) & (around_ties <= size - fewest_rows)]
+    around_ties = around_ties[(around_ties > 0) & (around_ties < size)]
     under = ordered[np.concatenate([first[~is_tie], around_ties - 1])]
     over = ordered[np.concatenate([last[~is_tie], around_ties])]
-    edges = np.array([_roundest(low, high, are_whole) for low, high in zip(under, over, strict=True)])
-    _, distinct = np.unique(ordered.searchsorted(edges.astype(ordered.dtype)), return_index=True)
-    return edges[distinct]
+    found = np.sort([roundest(low, high, are_whole) for low, high in zip(under, over, strict=True)])
+    edges, start = [], 0
+    for edge, end in zip(found, ordered.searchsorted(found.astype(ordered.dtype)), strict=True):
+        if end - start >= fewest_rows and size - end >= fewest_rows:
+            edges.append(edge)
+            start = end
+    return np.array(edges)
 
 
-def _roundest(low: np.floating[Any], high: np.floating[Any], is_whole: bool) -> float:
+def heavy_ties(ordered: Floats, bins: int, fewest_rows: int) -> Floats:
+    """The values that fill half a range by themselves, and that at least `fewest_rows` hold."""
+    least = max(fewest_rows, len(ordered) // (2 * max(bins, 1)), 2)
+    values = np.unique(ordered[::least])
+    return values[ordered.searchsorted(values, "right") - ordered.searchsorted(values) >= least]
+
+
+def roundest(low: np.floating[Any], high: np.floating[Any], is_whole: bool = False) -> float:
     """A number with few digits that is over `low`, and no more than `high`, in their own precision."""
     in_precision, top = type(low), float(high)
     coarsest = -math.floor(math.log10(max(top / 2 - float(low) / 2, 1e-290))) - 2

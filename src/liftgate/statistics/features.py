@@ -49,6 +49,12 @@ class Feature:
             return replace(self, rows=rows)
         return replace(self, rows=(np.flatnonzero(self.rows) if self.rows.dtype == bool else self.rows)[rows])
 
+    def as_presence(self) -> "Feature":
+        """Only whether each row has a value."""
+        return Feature(
+            "category", [np.where(self.is_missing(), MISSING_CODE, 0).astype(np.int8)], ["any"], ["any"]
+        )
+
     def is_missing(self) -> Mask:
         return np.asarray(self.values() == MISSING_CODE if self.is_category else np.isnan(self.values()))
 
@@ -82,8 +88,7 @@ def binned(feature: Feature, bins: int, most_categories: int, fewest_rows: int =
         edges = edges_of(feature.kind, np.sort(values), bins, fewest_rows)
         return Binned(codes_of(values, edges), len(edges) + 2, edges, np.empty(0, int))
     sizes = np.bincount(values[values != MISSING_CODE], minlength=len(feature.names))
-    commonest = np.argsort(-sizes, kind="stable")[:most_categories]
-    named = commonest[sizes[commonest] >= fewest_rows]
+    named = commonest(sizes, most_categories, fewest_rows)
     lookup = np.full(len(feature.names) + 1, len(named))
     lookup[named], lookup[MISSING_CODE] = np.arange(len(named)), len(named) + 1
     return Binned(lookup[values], len(named) + 2, np.empty(0), named)
@@ -91,10 +96,33 @@ def binned(feature: Feature, bins: int, most_categories: int, fewest_rows: int =
 
 def edges_of(kind: FeatureKind, ordered: Floats, bins: int, fewest_rows: int = FEWEST_ROWS) -> Floats:
     """The edges for sorted values. Dates are cut at midnight."""
-    known = ordered[: ordered.searchsorted(ordered.dtype.type(np.nan))]
-    return round_edges(np.floor(known) if kind == "date" else known, bins, fewest_rows, kind == "date")
+    return round_edges(without_missing(ordered), bins, fewest_rows, are_whole=kind == "date")
+
+
+def without_missing(ordered: Floats) -> Floats:
+    return ordered[: ordered.searchsorted(ordered.dtype.type(np.nan))]
+
+
+def commonest(sizes: Any, most: int, fewest_rows: float = FEWEST_ROWS) -> Places:
+    """The places of the largest sizes, as far as they reach `fewest_rows`."""
+    largest = np.argsort(-sizes, kind="stable")[:most]
+    return np.asarray(largest[sizes[largest] >= fewest_rows])
+
+
+def ends_tie(edges: Floats) -> Mask:
+    """Which edges are the very next number after the one before, so that the bin between them holds one value."""
+    return np.asarray(edges == np.nextafter(np.append(np.nan, edges[:-1]), np.inf))
+
+
+def in_precision(edges: Floats, dtype: Any) -> Floats:
+    """The edges, and then NaN, as the values are stored. Otherwise 0.7 in single precision would be under 0.7."""
+    with np.errstate(over="ignore"):
+        narrow = np.append(edges, np.nan).astype(dtype)
+    after_tie = np.flatnonzero(ends_tie(edges))
+    narrow[after_tie] = np.nextafter(narrow[after_tie - 1], narrow.dtype.type(np.inf))
+    return np.maximum.accumulate(narrow)
 
 
 def codes_of(values: Floats, edges: Floats) -> Places:
-    """Each value's bin. An edge is compared in the values' own precision, so that 0.7 is not under 0.7."""
-    return np.append(edges, np.nan).astype(values.dtype).searchsorted(values, "right")
+    """Each value's bin, with the last for a missing one."""
+    return in_precision(edges, values.dtype).searchsorted(values, "right")

@@ -1,7 +1,7 @@
 """One model's rows for one class against the rest."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -137,3 +137,8 @@ def _own_counts(sample: Sample, rows: int) -> Counts | None:
 def by_cell(sample: Sample, threshold: Any, columns: list[Floats]) -> Floats:
     """Each column summed over the tp, the fn, the fp and the tn."""
     return sums_by(3 - 2 * sample.is_positive.view(np.int8) - sample.flags_at(threshold), columns, 4)
+
+
+def top_scores(classes: list[Sample]) -> Floats:
+    """With a sample for each of many classes, each row's highest score."""
+    return np.asarray(reduce(np.maximum, (np.asarray(one.scores) for one in classes)))

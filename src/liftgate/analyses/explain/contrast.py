@@ -34,39 +34,28 @@ class Contrast:
     """Such as "the 2,000 rows since 3 Jan 2027 with the approved predictions"."""
 
 
-def contrast_of(traffic: Traffic, watch: Watch, past: Past, first: int | None = None) -> Contrast:
+def contrast_of(traffic: Traffic, watch: Watch, past: Past, first: int) -> Contrast:
     """The present is the periods from the `first` on. The reference is cut off there, since it may still be growing."""
-    first = _first_present(traffic, watch) if first is None else first
     present = np.flatnonzero(traffic.periods >= first) if first else None
     rows = f"the {count(len(traffic.periods if present is None else present), 'row')}"
     rows += f" since {day(name_of(traffic.starts[first]))}" if traffic.starts else " of this run"
     if past.approved is not None:
-        words = f"{rows} with the approved predictions"
+        approved = respelled(profile_of_result(past.approved), traffic.features)
         return Contrast(
-            present,
-            np.empty(0, int),
-            [respelled(profile_of_result(past.approved), traffic.features)],
-            list(watch.later),
-            words,
+            present, np.empty(0, int), [approved], list(watch.later), f"{rows} with the approved predictions"
         )
 
-    start = (
-        traffic.starts[first]
-        if traffic.starts
-        else min((one.period.start for one in watch.own), default=datetime.max)
-    )
-    pieces = [piece for piece in watch.reference if piece.period.start < start]
-    periods = own_periods(traffic, watch.own, pieces)
-    earlier = np.flatnonzero(np.isin(traffic.periods, list(periods.values())))
-    stored = [
-        respelled(from_json(piece.profile), traffic.features) for piece in pieces if piece not in periods
+    starts = traffic.starts[first:] or [piece.period.start for piece in watch.own] or [datetime.max]
+    pieces = [piece for piece in watch.reference if piece.period.start < starts[0]]
+    own = own_periods(traffic, watch, pieces)
+    made = dict(zip(own, traffic.profiles_of(list(own.values())), strict=True))
+    reference = [
+        made[one] if one in made else respelled(from_json(one.profile), traffic.features) for one in pieces
     ]
-    reference = [*stored, *(traffic.profiles([earlier]) if len(earlier) else ())]
-    ends = [day(name_of(piece.period.start)) for piece in (*pieces[:1], *pieces[-1:])]
+    earlier = np.flatnonzero(np.isin(traffic.periods, list(own.values())))
     later = sorted({*watch.reference, *watch.later} - set(pieces), key=lambda piece: piece.seen)
-    return Contrast(
-        present, earlier, reference, later, f"{rows} with those of {' to '.join(dict.fromkeys(ends))}"
-    )
+    ends = dict.fromkeys(day(name_of(piece.period.start)) for piece in (*pieces[:1], *pieces[-1:]))
+    return Contrast(present, earlier, reference, later, f"{rows} with those of {' to '.join(ends)}")
 
 
 def respelled[Value](by_name: dict[str, Value], names: Collection[str]) -> dict[str, Value]:
@@ -79,33 +68,35 @@ def name_of(start: datetime) -> str:
     return f"{start:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
 
 
-def _first_present(traffic: Traffic, watch: Watch) -> int:
-    """The start of the gravest fall, or else that of the fewest latest periods which have enough rows."""
+def first_of_latest(traffic: Traffic) -> int:
+    """The first of the latest periods, taking as few as have enough rows."""
     sizes = np.bincount(traffic.periods)
-    if watch.alarms and traffic.starts:
-        since = datetime.fromisoformat(watch.alarms[0].since)
-        return min(sum(start < since for start in traffic.starts), len(sizes) - 1)
     has_enough = np.cumsum(sizes[::-1])[::-1] >= min(_ENOUGH_ROWS, sizes.sum() / 2)
     return int(np.flatnonzero(has_enough)[-1])
 
 
-def own_periods(traffic: Traffic, own: Sequence[Piece], pieces: Sequence[Piece]) -> dict[Piece, int]:
+def first_of_fall(traffic: Traffic, watch: Watch) -> int:
+    """Where the gravest alarm began, or with none, the first of the latest periods."""
+    if not (watch.alarms and traffic.starts):
+        return first_of_latest(traffic)
+    since = datetime.fromisoformat(watch.alarms[0].since)
+    return min(sum(start < since for start in traffic.starts), int(traffic.periods.max()))
+
+
+def own_periods(traffic: Traffic, watch: Watch, pieces: Sequence[Piece]) -> dict[Piece, int]:
     """Those of the pieces that this run made, each with its place among the traffic's periods."""
-    made = {(piece.every, piece.seen, piece.rows) for piece in own}
     place = {start: number for number, start in enumerate(traffic.starts)}
-    return {one: place.get(one.period.start, 0) for one in pieces if (one.every, one.seen, one.rows) in made}
+    # History may hand back a copy of a piece, or keep a fuller one in its place.
+    made = {(one.seen, one.rows): place[one.period.start] if place else 0 for one in watch.own}
+    return {one: made[one.seen, one.rows] for one in pieces if (one.seen, one.rows) in made}
 
 
-def with_profiles(pieces: Sequence[Piece], traffic: Traffic | None, figures: Report) -> list[Piece]:
+def with_profiles(watch: Watch, traffic: Traffic | None, figures: Report) -> list[Piece]:
     """This run's pieces, as history is to keep them."""
-    if traffic is not None and traffic.starts:
-        profiles = traffic.profiles(
-            [traffic.by_period[place] for place in own_periods(traffic, pieces, pieces).values()]
-        )
-    elif len(pieces) == 1:
-        profiles = [
-            profile_of_result(figures) if traffic is None else figures.profile or traffic.profiles([None])[0]
-        ]
+    if traffic is not None:
+        profiles = traffic.profiles_of(list(own_periods(traffic, watch, watch.pieces).values()))
+    elif len(watch.pieces) == 1:
+        profiles = [profile_of_result(figures)]
     else:
-        return list(pieces)
-    return [replace(piece, profile=as_json(profile)) for piece, profile in zip(pieces, profiles, strict=True)]
+        return list(watch.pieces)
+    return [replace(piece, profile=as_json(own)) for piece, own in zip(watch.pieces, profiles, strict=True)]

@@ -20,10 +20,10 @@ from liftgate.statistics.drift.histograms import counts_on, effective_size, rebi
 from liftgate.statistics.metrics.of_counts import ACCURACY, LR_PLUS, PRECISION, RECALL, SPECIFICITY
 from liftgate.statistics.metrics.of_ranks import ROC_AUC
 from liftgate.statistics.monitoring.watched import RANKING
-from liftgate.text import count, number
+from liftgate.text import count
 
 _OF_FLAGS = (RECALL, PRECISION, SPECIFICITY, LR_PLUS, ACCURACY)
-_MOST_PERIODS = 30
+_MOST_PERIODS, _LATEST_PERIODS = 30, 5
 
 
 def awaited_periods(traffic: Traffic) -> Places:
@@ -88,7 +88,7 @@ def _checked(
     if calibrated is None:
         return
     pieces = [piece for piece in contrast.later if _area_of(piece) is not None][-_MOST_PERIODS:]
-    own = own_periods(traffic, watch.own, pieces)
+    own = own_periods(traffic, watch, pieces)
     for piece in (piece for piece in pieces if own.get(piece) not in awaited):
         if piece in own:
             rows = traffic.by_period[own[piece]]
@@ -122,15 +122,24 @@ def _on_estimate(area: Estimate, rows: int, before: float) -> Finding:
 
 
 def _on_past_estimates(periods: list[EstimatedPeriod]) -> Iterator[Finding]:
-    if not periods:
-        return
-    error = float(np.mean([abs((one.estimated.value or 0) - (one.actual or 0)) for one in periods]))
-    under = sum((one.actual or 0) < (one.estimated.low or 0) for one in periods)
-    text = f"The labels show that estimating ROC-AUC from the scores alone was off by {number(error)}"
-    text += f" on average, over {count(len(periods), 'period')}." if len(periods) > 1 else "."
-    # An interval leaves one period in forty under it by chance.
-    if 4 * under > len(periods) and error > RANKING.least_fall(np.array(periods[-1].estimated.value or 0)):
-        action = "The scores no longer mean what they did, so do not rely on the estimates."
-        yield warning("estimates_too_high", text, action)
-    else:
-        yield info("estimates_checked", text)
+    latest = periods[-_LATEST_PERIODS:]
+    under = [one for one in latest if (one.actual or 0) < (one.estimated.low or 0)]
+    least = RANKING.least_fall(np.array(latest[-1].estimated.value or 0)) if latest else 0
+    if 2 * len(under) > len(latest) and _mean_error(latest) > least:
+        text = f"The latest labels show that estimates of ROC-AUC were too high, by {_how_far(latest)}."
+        yield warning(
+            "estimates_too_high", text, "The scores no longer mean what they did, so do not rely on them."
+        )
+    elif periods:
+        yield info(
+            "estimates_checked", f"The labels show that estimates of ROC-AUC were off by {_how_far(periods)}."
+        )
+
+
+def _mean_error(periods: list[EstimatedPeriod]) -> float:
+    return float(np.mean([abs((one.estimated.value or 0) - (one.actual or 0)) for one in periods]))
+
+
+def _how_far(periods: list[EstimatedPeriod]) -> str:
+    over = f" on average, over {count(len(periods), 'period')}" if len(periods) > 1 else ""
+    return f"{_mean_error(periods):.3f}{over}"

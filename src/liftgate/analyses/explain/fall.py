@@ -1,12 +1,13 @@
 """Whether performance has fallen, and how much of that is only a change in the mix of rows."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from liftgate.analyses.analysis import Section
-from liftgate.analyses.evaluation import Evaluation
+from liftgate.analyses.explain.judged import Judged
 from liftgate.analyses.monitor.watch import Watch
 from liftgate.execution.partitions import Partitions
 from liftgate.reporting.drift import about_mix
@@ -17,6 +18,7 @@ from liftgate.statistics.assessment import Assessment
 from liftgate.statistics.design import SamplingDesign
 from liftgate.statistics.drift.distance import Shift
 from liftgate.statistics.drift.raking import raked
+from liftgate.statistics.intervals import clopper_pearson
 from liftgate.statistics.metrics.of_counts import RECALL, SPECIFICITY
 from liftgate.statistics.metrics.of_ranks import ROC_AUC
 from liftgate.statistics.metrics.record import Metric
@@ -25,6 +27,8 @@ from liftgate.text import listing
 
 # With many classes, accuracy is the recall of the pooled rows.
 _MEASURED_AS = {RANKING: ROC_AUC, FOUND: RECALL, FALSE_FLAGS: SPECIFICITY, CORRECT: RECALL}
+# A margin of 2.5% becomes one of under 1%, since each figure has its chance.
+_FOR_THREE_FIGURES = 1.25
 
 
 class Fall(NamedTuple):
@@ -35,18 +39,22 @@ class Fall(NamedTuple):
     """On the present rows that have labels."""
 
 
-def fall_of(evaluation: Evaluation, present: Places, watch: Watch) -> Fall | None:
-    """The first watched figure of all the rows that is clearly worse on the `present` ones than in the reference."""
-    whole = evaluation.overall.pooled or evaluation.overall.model
-    model = whole
-    if len(present) < whole.summary.rows:
-        model = whole.on(Partitions([whole.samples.local.take(present)]))
+def fall_of(rows: Judged, present: Places, watch: Watch) -> Fall | None:
+    """The first overall figure that is in alarm, or clearly worse on the `present` rows than in the reference."""
+    part = rows.take(present).performance
+    model = part.pooled or part.model
+    in_alarm = {alarm.metric for alarm in watch.alarms if not (alarm.slice or alarm.of_class)}
     for figure, metric in _MEASURED_AS.items():
-        usual, now = watch.usual.get(figure.name, np.nan), model.estimate(metric)
-        before = usual if figure.higher_is_better else 1 - usual
-        if now.value is None or now.high is None:
+        usual, size = watch.usual.get(figure.name, (np.nan, 0))
+        before, now = usual if figure.higher_is_better else 1 - usual, model.estimate(metric)
+        if not size or now.value is None or now.high is None:
             continue
-        if now.high < before and before - now.value > figure.least_fall(np.array(usual)):
+        # The two are independent, so their margins add in squares.
+        margin = math.hypot(
+            now.high - now.value, before - clopper_pearson(before * size, size, model.evidence.tail)[0]
+        )
+        is_clear = figure.name in in_alarm or before - now.value > _FOR_THREE_FIGURES * margin
+        if is_clear and before - now.value > figure.least_fall(np.array(usual)):
             return Fall(figure.name if figure.higher_is_better else metric.name, metric, before, model)
     return None
 
@@ -61,9 +69,7 @@ def split(fall: Fall, shifts: dict[str, Shift], is_labelled: Mask) -> Section:
     assert now.value is not None
     on_like_rows = now
     if moved:
-        margins = [
-            (one.codes()[is_labelled], np.array([own.before for own in one.bins])) for one in moved.values()
-        ]
+        margins = [(codes[is_labelled], target) for codes, target in (one.margin() for one in moved.values())]
         own_weights, counts, clusters = sample.design.columns
         weights = raked(np.ones(len(sample.is_positive)) if own_weights is None else own_weights, margins)
         if weights is None:
@@ -84,7 +90,8 @@ def split(fall: Fall, shifts: dict[str, Shift], is_labelled: Mask) -> Section:
         columns=list(moved),
         share=share,
     )
-    return Section([warning("mix", about_mix(mix))], mix=mix)
+    action = "Check that the change of mix is real, and no fault of the source." if share >= 0.5 else ""
+    return Section([warning("mix", about_mix(mix), action)], mix=mix)
 
 
 def _too_unlike(columns: list[str]) -> Section:

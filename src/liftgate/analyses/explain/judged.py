@@ -1,6 +1,7 @@
 """Labelled rows with their features, and a segment's figures on them."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from liftgate.statistics.metrics.of_ranks import ROC_AUC
 from liftgate.statistics.metrics.record import Metric
 from liftgate.statistics.performance import Performance
 from liftgate.statistics.sample import Sample
+from liftgate.statistics.segments.sampling import rows_to_search
 
 Values = dict[str, float | None]
 
@@ -53,6 +55,14 @@ class Judged:
             return self
         return Judged(self.on(rows), {name: one.where(rows) for name, one in self.features.items()})
 
+    def without(self, names: Collection[str]) -> "Judged":
+        return replace(self, features={name: one for name, one in self.features.items() if name not in names})
+
+    def to_search(self, share: float = 1.0) -> Places:
+        """The places of some single observations. A row that has a count may come many times."""
+        groups = np.zeros(len(self.classes), np.int8) if self.performance.is_multiclass else self.classes
+        return rows_to_search(groups, self.sample.design.count, share)
+
     def values(self, part: Performance) -> Values:
         return {metric.name: part.estimate(metric, with_interval=False).value for metric in self.metrics}
 
@@ -73,5 +83,5 @@ def without_luck(estimate: Estimate, inside: float | None, outside: float | None
     if estimate.value is None or estimate.high is None or inside is None or outside is None or real > 0.99:
         return estimate
     luck = max((1 - real) * (outside - inside), 0)
-    moved = {"value": min(estimate.value + luck, 1), "high": min(estimate.high + luck, 1)}
+    moved = {"value": min(estimate.value + luck, 1.0), "high": min(estimate.high + luck, 1.0)}
     return estimate.model_copy(update={**moved, "method": f"{estimate.method}, allowing for the search"})

@@ -6,7 +6,6 @@ from liftgate.analyses.explain.judged import Judged
 from liftgate.schemas.findings import warning
 from liftgate.schemas.result import Finding
 from liftgate.statistics.leaks import area_alone
-from liftgate.statistics.segments.search import rows_to_search
 from liftgate.text import number, quoted
 
 _ALMOST_PERFECT = 0.98
@@ -16,7 +15,7 @@ _SHARE_OF_A_SEARCH = 0.2
 
 def leaks_of(rows: Judged) -> dict[str, Finding]:
     """A finding on each such column, by its name."""
-    tried = rows_to_search(rows.classes, _SHARE_OF_A_SEARCH)
+    tried = rows.to_search(_SHARE_OF_A_SEARCH)
     classes, clusters = rows.classes[tried], rows.sample.design.cluster
     commonest = np.argsort(-np.bincount(classes))[:_MOST_CLASSES] if rows.performance.is_multiclass else [1]
     # A cluster stays in one half, or a column that merely tells clusters apart would seem to know their labels.

@@ -12,11 +12,12 @@ from liftgate.schemas.result import OneOf, Range, Segment, SegmentKind
 from liftgate.statistics.arrays import Places
 from liftgate.statistics.features import FEWEST_ROWS, Feature, one_under_another
 from liftgate.statistics.performance import Performance
-from liftgate.statistics.sample import Sample, stacked
+from liftgate.statistics.sample import Sample, stacked, top_scores
 from liftgate.statistics.segments import questions
 from liftgate.statistics.segments.conditions import Condition, rows_meeting
 from liftgate.statistics.segments.curse import share_that_is_real
-from liftgate.statistics.segments.search import Found, find_segments, rows_to_search
+from liftgate.statistics.segments.sampling import as_single_rows
+from liftgate.statistics.segments.search import Found, find_segments
 from liftgate.statistics.segments.symptoms import Question
 
 
@@ -25,30 +26,45 @@ class Located(NamedTuple):
     conditions: tuple[Condition, ...]
 
 
+class _Gaps(NamedTuple):
+    inside: Gap
+    outside: Gap
+    overall: Gap
+
+
 def weak(rows: Judged, chance: float) -> Iterator[Located]:
-    is_multiclass, searched = rows.performance.is_multiclass, _to_search(rows)
-    sample, classes, features = rows.sample.take(searched), rows.classes[searched], _taken(rows, searched)
+    is_multiclass, searched = rows.performance.is_multiclass, rows.to_search()
+    sample, classes, features = (
+        as_single_rows(rows.sample, searched),
+        rows.classes[searched],
+        _taken(rows, searched),
+    )
+    if is_multiclass and rows.performance.model.ranking:
+        each = [one.samples.local.take(searched) for one in rows.performance.classes.values()]
+        sample = replace(sample, score_chunks=[top_scores(each)])
 
     def ask(left: Places) -> Question:
         own = sample.take(left)
         return questions.where_inaccurate(own, classes[left]) if is_multiclass else questions.where_weak(own)
 
     for found in find_segments(ask, features, chance, _copies(rows)):
-        is_wrong = is_multiclass or questions.do_scores_mislead(
-            sample, rows_meeting(found.conditions, features)
-        )
+        kind: SegmentKind = "weak" if sample.scores is None else "wrong"
+        odds_ratio = None
+        if not is_multiclass:
+            kind, odds_ratio = questions.diagnose(sample, rows_meeting(found.conditions, features))
         inside = rows_meeting(found.conditions, rows.features)
         part, others = rows.on(inside), rows.values(rows.on(~inside))
-        gaps = (Gap(ours, others) for ours in (rows.values(part), others, rows.values(rows.performance)))
-        yield _located(
-            "wrong" if is_wrong else "hard", found, rows, part, _share_searched(rows, searched), *gaps
+        gaps = _Gaps(
+            *(Gap(ours, others) for ours in (rows.values(part), others, rows.values(rows.performance)))
         )
+        segment = _segment(kind, found, rows, searched, part, gaps)
+        yield Located(segment.model_copy(update={"odds_ratio": odds_ratio}), found.conditions)
 
 
 def behind_champion(rows: Judged, chance: float) -> Iterator[Located]:
     assert rows.performance.rivals
-    searched = _to_search(rows)
-    model, champion = (one.samples.local.take(searched) for one in rows.performance.rivals)
+    searched = rows.to_search()
+    model, champion = (as_single_rows(one.samples.local, searched) for one in rows.performance.rivals)
 
     def ask(left: Places) -> Question:
         return questions.where_worse_than(model.take(left), champion.take(left))
@@ -59,35 +75,25 @@ def behind_champion(rows: Judged, chance: float) -> Iterator[Located]:
     for found in find_segments(ask, _taken(rows, searched), chance, _copies(rows)):
         inside = rows_meeting(found.conditions, rows.features)
         pairs = [as_compared(part) for part in (rows.on(inside), rows.on(~inside), rows.performance)]
-        gaps = (Gap(*map(rows.values, pair)) for pair in pairs)
-        yield _located("behind_champion", found, rows, pairs[0][0], _share_searched(rows, searched), *gaps)
+        gaps = _Gaps(*(Gap(*map(rows.values, pair)) for pair in pairs))
+        yield Located(_segment("behind_champion", found, rows, searched, pairs[0][0], gaps), found.conditions)
 
 
 def fallen(before: Judged, after: Judged, chance: float) -> Iterator[Located]:
     """`before` may be another table, whose columns count only where they are of the same kind."""
-    shared = [
-        name
-        for name, one in after.features.items()
-        if name in before.features and before.features[name].kind == one.kind
-    ]
+    kinds = {name: one.kind for name, one in before.features.items()}
     # A date would only tell the two apart.
-    names = [name for name in shared if after.features[name].kind != "date"]
-    both = [before, after]
-    searched = [_to_search(own, share=0.5) for own in both]
-    samples = [own.sample.take(rows) for own, rows in zip(both, searched, strict=True)]
+    names = [name for name, one in after.features.items() if kinds.get(name) == one.kind != "date"]
+    earlier, later = before.to_search(share=0.5), after.to_search(share=0.5)
+    samples = [as_single_rows(before.sample, earlier), as_single_rows(after.sample, later)]
     if not names or len({(one.scores is None, one.flags is None) for one in samples}) > 1:
         return
-    sample = (
-        stacked(*map(_with_weights, samples))
-        if any(one.design.is_weighted for one in samples)
-        else stacked(*samples)
-    )
-    is_later = np.repeat([False, True], list(map(len, searched)))
-    classes = np.concatenate([own.classes[rows] for own, rows in zip(both, searched, strict=True)])
+    has_weights = any(one.design.is_weighted for one in samples)
+    sample = stacked(*(map(_with_weights, samples) if has_weights else samples))
+    is_later = np.repeat([False, True], [len(earlier), len(later)])
+    classes = np.concatenate([before.classes[earlier], after.classes[later]])
     features = {
-        name: one_under_another(
-            before.features[name].take(searched[0]), after.features[name].take(searched[1])
-        )
+        name: one_under_another(before.features[name].take(earlier), after.features[name].take(later))
         for name in names
     }
 
@@ -97,16 +103,17 @@ def fallen(before: Judged, after: Judged, chance: float) -> Iterator[Located]:
         return questions.where_fallen(sample.take(left), is_later[left])
 
     for found in find_segments(ask, features, chance, _copies(after)):
-        then, now = (rows_meeting(found.conditions, own.features) for own in both)
-        if min(then.sum(), now.sum(), (~then).sum(), (~now).sum()) < FEWEST_ROWS:
+        then, now = (rows_meeting(found.conditions, own.features) for own in (before, after))
+        if (
+            min(np.count_nonzero(side) for side in (then[earlier], now[later], ~then[earlier], ~now[later]))
+            < FEWEST_ROWS
+        ):
             continue
-        parts = [
-            (after.on(now), before.on(then)),
-            (after.on(~now), before.on(~then)),
-            (after.performance, before.performance),
-        ]
-        gaps = (Gap(*map(after.values, pair)) for pair in parts)
-        yield _located("fall", found, after, parts[0][0], _share_searched(after, searched[1]), *gaps)
+        pairs = [(after.on(now), before.on(then)), (after.on(~now), before.on(~then))]
+        gaps = _Gaps(
+            *(Gap(*map(after.values, pair)) for pair in (*pairs, (after.performance, before.performance)))
+        )
+        yield Located(_segment("fall", found, after, later, pairs[0][0], gaps), found.conditions)
 
 
 def _with_weights(sample: Sample) -> Sample:
@@ -114,11 +121,6 @@ def _with_weights(sample: Sample) -> Sample:
     design = sample.design
     weights = np.ones(len(sample.is_positive)) if design.row_weight is None else design.row_weight
     return replace(sample, design=replace(design, row_weight=weights, is_weighted=True))
-
-
-def _to_search(rows: Judged, share: float = 1.0) -> Places:
-    is_multiclass = rows.performance.is_multiclass
-    return rows_to_search(np.zeros(len(rows.classes), np.int8) if is_multiclass else rows.classes, share)
 
 
 def _taken(rows: Judged, searched: Places) -> dict[str, Feature]:
@@ -132,39 +134,29 @@ def _copies(rows: Judged) -> float:
 def _share_searched(rows: Judged, searched: Places) -> float:
     """Of the class that was searched most fully. Luck in the search does not touch the other rows."""
     classes = rows.classes
-    sizes = np.bincount(classes)
+    sizes = np.bincount(classes, rows.sample.design.count)
     return float(np.max(np.bincount(classes[searched], minlength=len(sizes)) / np.maximum(sizes, 1)))
 
 
-def _located(
-    kind: SegmentKind,
-    found: Found,
-    rows: Judged,
-    part: Performance,
-    searched: float,
-    inside: Gap,
-    outside: Gap,
-    whole: Gap,
-) -> Located:
+def _segment(
+    kind: SegmentKind, found: Found, rows: Judged, searched: Places, part: Performance, gaps: _Gaps
+) -> Segment:
     edges = sum(one.low is not None or one.high is not None for one in found.conditions)
-    real = 1 - searched * (1 - share_that_is_real(found.z, found.threshold, edges))
+    real = 1 - _share_searched(rows, searched) * (1 - share_that_is_real(found.z, found.threshold, edges))
     metrics = {
-        metric.name: without_luck(
-            part.estimate(metric), inside.of(metric.name), outside.of(metric.name), real
-        )
-        for metric in rows.metrics
+        one.name: without_luck(part.estimate(one), gaps.inside.of(one.name), gaps.outside.of(one.name), real)
+        for one in rows.metrics
     }
     leading = rows.metrics[0].name
-    segment = Segment(
+    return Segment(
         kind=kind,
         where=_described(found.conditions, rows.features),
         rows=part.rows,
         positives=None if part.is_multiclass else part.model.summary.positives,
         metrics=metrics,
-        against=inside.theirs,
-        cost=real * ((outside.of(leading) or 0) - (whole.of(leading) or 0)),
+        against=gaps.inside.theirs,
+        cost=real * ((gaps.outside.of(leading) or 0) - (gaps.overall.of(leading) or 0)),
     )
-    return Located(segment, found.conditions)
 
 
 def _described(conditions: tuple[Condition, ...], features: dict[str, Feature]) -> list[OneOf | Range]:

@@ -12,7 +12,9 @@ from liftgate.analyses.explain.judged import Judged
 from liftgate.reporting.segments import about_segment
 from liftgate.schemas.findings import info, warning
 from liftgate.schemas.result import Finding, Segment, SegmentKind
+from liftgate.statistics.features import FEWEST_ROWS
 from liftgate.statistics.segments.conditions import rows_meeting
+from liftgate.statistics.segments.symptoms import FEWEST_IN_GROUP
 from liftgate.text import count
 
 _FALSE_REPORTS = 0.05
@@ -23,6 +25,14 @@ def analyse(rows: Judged, fall: tuple[Judged, Judged] | None) -> Section:
     """`fall` is the reference's rows and those since a fall, where both are at hand."""
     if not rows.features:
         return Section()
+    summary = rows.performance.model.summary
+    fewest = (
+        rows.performance.rows if rows.performance.is_multiclass else min(summary.positives, summary.negatives)
+    )
+    if fewest < 2 * FEWEST_IN_GROUP or rows.performance.rows < 2 * FEWEST_ROWS:
+        return Section(
+            [info("no_segment", "There are too few rows of each class to search for weak segments.")]
+        )
     asked = [partial(searches.weak, rows)]
     if rows.performance.rivals:
         asked.append(partial(searches.behind_champion, rows))
@@ -41,7 +51,7 @@ def _distinct(found: list[searches.Located], rows: Judged, since_fall: Judged) -
     def are_alike(first: searches.Located, second: searches.Located) -> bool:
         among = since_fall if first.segment.kind == "fall" else rows
         ours, theirs = (rows_meeting(one.conditions, among.features) for one in (first, second))
-        return 2 * np.count_nonzero(ours & theirs) > np.count_nonzero(ours | theirs)
+        return bool(2 * np.count_nonzero(ours & theirs) > np.count_nonzero(ours | theirs))
 
     for one in found:
         if not any(are_alike(earlier, one) for earlier in told):
@@ -68,7 +78,7 @@ def _finding(segment: Segment) -> Finding:
         return warning("fallen_segment", text, "Find what changed for those rows.")
     if segment.kind == "behind_champion":
         return warning("behind_champion", text, "Find what the champion knows of those rows.")
-    if segment.kind == "wrong":
+    if segment.kind in ("wrong", "weak"):
         return warning(
             "weak_segment", text, "Check those rows' inputs, and whether it was trained on any like them."
         )

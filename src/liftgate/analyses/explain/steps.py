@@ -9,7 +9,14 @@ import numpy as np
 from liftgate.analyses.analysis import Section, StepRunner
 from liftgate.analyses.evaluation import Evaluation
 from liftgate.analyses.explain import drift, estimates, segments
-from liftgate.analyses.explain.contrast import Contrast, contrast_of, respelled, with_profiles
+from liftgate.analyses.explain.contrast import (
+    Contrast,
+    contrast_of,
+    first_of_fall,
+    first_of_latest,
+    respelled,
+    with_profiles,
+)
 from liftgate.analyses.explain.fall import fall_of, split
 from liftgate.analyses.explain.judged import Judged
 from liftgate.analyses.explain.leaks import leaks_of
@@ -18,6 +25,7 @@ from liftgate.analyses.monitor.watch import Watch
 from liftgate.dataset.dataset import Dataset
 from liftgate.history.past import Past
 from liftgate.history.periods import Piece
+from liftgate.history.profiles import for_reports
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import Report
 from liftgate.schemas.roles import named
@@ -45,65 +53,75 @@ class Run(NamedTuple):
 
 def explain(run: Run, options: TableOptions, step: StepRunner) -> Explained:
     if not is_wanted(run.dataset, options, run.past):
-        return Explained([], with_profiles(run.watch.pieces, None, run.figures))
-    traffic, contrast, profile, pieces = step("profile", _profiled, run, options)
-    drifted = step("drift", drift.analyse, run.dataset, traffic, contrast, options)
+        return Explained([], with_profiles(run.watch, None, run.figures))
+    traffic, latest, profile, pieces = step("profile", _profiled, run, options)
+    drifted = step("drift", drift.analyse, run.dataset, traffic, latest, options)
     sections = []
-    if run.evaluation and run.dataset.features:
-        sections += step("segments", _located, run, traffic, contrast, drifted)
+    if run.evaluation and options.explain:
+        sections += step("segments", _diagnosed, run, traffic, latest, options)
     sections += [drifted.section, profile]
-    if contrast.reference and awaits_labels(run.dataset, options, run.past):
+    if latest.reference and awaits_labels(run.dataset, options, run.past):
         sections.append(
-            step("estimates", estimates.analyse, traffic, contrast, run.watch, run.past, options.confidence)
+            step("estimates", estimates.analyse, traffic, latest, run.watch, run.past, options.confidence)
         )
     return Explained(sections, pieces, drifted)
 
 
 def profile_of(dataset: Dataset, options: TableOptions) -> Section:
-    """For a run that is only to be a reference."""
-    return Section(profile=traffic_of(dataset, options).profiles([None])[0]) if options.explain else Section()
+    """For a run that is only to be a reference, and whose result is written nowhere."""
+    return Section(profile=traffic_of(dataset, options).profile)
 
 
 def _profiled(run: Run, options: TableOptions) -> tuple[Traffic, Contrast, Section, list[Piece]]:
     traffic = traffic_of(run.dataset, options)
-    profile = traffic.profiles([None])[0] if options.explain else {}
-    pieces = with_profiles(run.watch.pieces, traffic, run.figures.model_copy(update={"profile": profile}))
-    return traffic, contrast_of(traffic, run.watch, run.past), Section(profile=profile), pieces
+    latest = contrast_of(traffic, run.watch, run.past, first_of_latest(traffic))
+    profile = for_reports(traffic.profile) if options.explain or options.max_drift else {}
+    return traffic, latest, Section(profile=profile), with_profiles(run.watch, traffic, run.figures)
 
 
-def _located(run: Run, traffic: Traffic, contrast: Contrast, drifted: drift.Drifted) -> list[Section]:
+def _diagnosed(run: Run, traffic: Traffic, latest: Contrast, options: TableOptions) -> list[Section]:
+    """The leaks, the segments, and the split of any fall."""
     assert run.evaluation
-    rows = Judged(run.evaluation.overall, run.dataset.features)
-    leaks = leaks_of(rows)
-    rows = replace(rows, features={name: one for name, one in rows.features.items() if name not in leaks})
-    present = _among_judged(contrast.present, traffic) if contrast.reference else np.empty(0, int)
-    of_mix, compared = Section(), None
-    fall = fall_of(run.evaluation, present, run.watch) if len(present) else None
-    roles = named(drifted.shifts, "explain")
-    if fall and (shifts := {name: drifted.shifts[roles[name]] for name in rows.features if name in roles}):
-        is_labelled = (
-            traffic.is_labelled if contrast.present is None else traffic.is_labelled[contrast.present]
-        )
-        of_mix = split(fall, shifts, is_labelled)
-    has_fallen = fall or (run.watch.alarms and len(present))
-    if has_fallen and (before := _reference_rows(run, rows, _among_judged(contrast.earlier, traffic))):
-        compared = before, rows.take(present)
+    everything = Judged(run.evaluation.overall, run.dataset.features)
+    presence = {name: one for name, one in run.dataset.skipped.items() if one}
+    leaks = leaks_of(replace(everything, features=everything.features | presence))
+    rows = everything.without(leaks)
+    first = first_of_fall(traffic, run.watch)
+    since = latest if first == first_of_latest(traffic) else contrast_of(traffic, run.watch, run.past, first)
+    of_mix, compared = _of_fall(run, rows, traffic, since, options) if since.reference else (Section(), None)
     return [Section(leaks.values()), segments.analyse(rows, compared), of_mix]
 
 
-def _among_judged(rows: Places | None, traffic: Traffic) -> Places:
+def _of_fall(
+    run: Run, rows: Judged, traffic: Traffic, since: Contrast, options: TableOptions
+) -> tuple[Section, tuple[Judged, Judged] | None]:
+    """If performance has fallen: its split, and the rows before and since, where both are at hand."""
+    present = np.arange(len(traffic.periods)) if since.present is None else since.present
+    later = _among_judged(present, traffic)
+    fall = fall_of(rows, later, run.watch) if len(later) else None
+    if not (fall or (run.watch.alarms and len(later))):
+        return Section(), None
+    by_role = drift.shifts_of(run.dataset, traffic, since, options)
+    shifts = {
+        name: by_role[role] for name, role in named(by_role, "explain").items() if name in rows.features
+    }
+    of_mix = split(fall, shifts, traffic.is_labelled[present]) if fall and shifts else Section()
+    before = _reference_rows(run, rows, _among_judged(since.earlier, traffic))
+    # A range of numbers that have moved holds other rows than it did, so a fall in it would only be their mix.
+    moved = [name for name, one in shifts.items() if one.drift.moved and not rows.features[name].is_category]
+    return of_mix, None if before is None else (before.without(moved), rows.take(later))
+
+
+def _among_judged(rows: Places, traffic: Traffic) -> Places:
     """Where these rows of the traffic are among those that have labels."""
-    places = np.cumsum(traffic.is_labelled) - 1
-    return places[traffic.is_labelled] if rows is None else places[rows[traffic.is_labelled[rows]]]
+    return (np.cumsum(traffic.is_labelled) - 1)[rows[traffic.is_labelled[rows]]]
 
 
 def _reference_rows(run: Run, rows: Judged, earlier: Places) -> Judged | None:
     """None where the reference is known only by its summaries."""
-    if approved := run.approved_rows:
-        is_alike = approved.overall.is_multiclass == rows.performance.is_multiclass
-        return (
-            Judged(approved.overall, respelled(approved.dataset.features, rows.features))
-            if is_alike
-            else None
-        )
-    return rows.take(earlier) if len(earlier) else None
+    approved = run.approved_rows
+    if approved is None:
+        return rows.take(earlier) if len(earlier) else None
+    if approved.overall.is_multiclass != rows.performance.is_multiclass:
+        return None
+    return Judged(approved.overall, respelled(approved.dataset.features, rows.features))

@@ -1,5 +1,6 @@
 """All the rows that the model scored, whether or not their labels have come."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -8,7 +9,7 @@ import numpy as np
 
 from liftgate.dataset.dataset import Dataset
 from liftgate.history.past import Past
-from liftgate.history.profiles import FLAGS, SCORES, Profile
+from liftgate.history.profiles import FLAGS, SCORES, TOP_SCORES, Profile
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import FLAG_NAMES, Histogram
 from liftgate.statistics.arrays import Mask, Places, in_threads
@@ -19,9 +20,10 @@ from liftgate.statistics.drift.histograms import (
     histogram_of_categories,
     histogram_of_numbers,
     histogram_of_scores,
+    in_order,
 )
 from liftgate.statistics.features import FEWEST_ROWS, MISSING_CODE, Feature
-from liftgate.statistics.sample import Sample
+from liftgate.statistics.sample import Sample, top_scores
 from liftgate.statistics.slicing import places_by_code
 
 
@@ -60,33 +62,51 @@ class Traffic:
         """One column of some rows, or with None of all, in one piece."""
         return self.features[role].take(slice(None) if rows is None else rows)
 
-    def profiles(self, parts: list[Places | None]) -> list[Profile]:
-        """The profile of each part of the rows."""
-        designs = list(map(self.design_of, parts))
+    @cached_property
+    def profile(self) -> Profile:
+        """That of all the rows."""
+        return self._profiles([None])[0]
 
-        places = [slice(None) if rows is None else rows for rows in parts]
+    def profiles_of(self, periods: Sequence[int]) -> list[Profile]:
+        """They share their edges, so that their counts can be added up exactly."""
+        return (
+            self._profiles([self.by_period[place] for place in periods])
+            if self.starts
+            else [self.profile] * len(periods)
+        )
 
-        def histograms(role: str) -> list[Histogram]:
-            whole, each = self.feature(role, None), list(zip(places, designs, strict=True))
-            if whole.is_category:
-                fewest = 0 if whole.names == FLAG_NAMES else FEWEST_ROWS
-                return [histogram_of_categories(whole.take(rows), design, fewest) for rows, design in each]
-            values, is_positive = whole.values(), self.sample.is_positive
-            # Many parts share their edges, which is quicker, and lets their counts be added up exactly.
-            for_edges = places[0] if len(parts) == 1 else slice(None)
-            if role != SCORES:
-                shared = None if len(parts) == 1 else edges_for(np.sort(values))
-                return [histogram_of_numbers(values[rows], design, shared) for rows, design in each]
-            edges = edges_for_scores(values[for_edges], is_positive[for_edges])
+    def _profiles(self, parts: Sequence[Places | None]) -> list[Profile]:
+        if not parts:
+            return []
+        each = [(slice(None) if rows is None else rows, self.design_of(rows)) for rows in parts]
+        by_role = in_threads(
+            lambda role: self._histograms(role, each), list(self.features), len(self.periods)
+        )
+        return [dict(zip(self.features, own, strict=True)) for own in zip(*by_role, strict=True)] or [
+            {} for _ in parts
+        ]
+
+    def _histograms(self, role: str, parts: list[tuple[Places | slice, SamplingDesign]]) -> list[Histogram]:
+        whole, counts, is_positive = (
+            self.feature(role, None),
+            self.sample.design.count,
+            self.sample.is_positive,
+        )
+        if whole.is_category:
+            fewest = 0 if whole.names == FLAG_NAMES else FEWEST_ROWS
+            return [histogram_of_categories(whole.take(rows), design, fewest) for rows, design in parts]
+        values = whole.values()
+        if role == SCORES:
+            edges = edges_for_scores(values, is_positive, counts)
             return [
                 histogram_of_scores(values[rows], is_positive[rows], self.is_labelled[rows], design, edges)
-                for rows, design in each
+                for rows, design in parts
             ]
-
-        by_role = in_threads(histograms, list(self.features), len(self.periods))
+        ordered = in_order(values, counts)
+        edges = edges_for(ordered)
         return [
-            {role: own[place] for role, own in zip(self.features, by_role, strict=True)}
-            for place in range(len(parts))
+            histogram_of_numbers(values[rows], design, edges, ordered if isinstance(rows, slice) else None)
+            for rows, design in parts
         ]
 
 
@@ -104,6 +124,8 @@ def traffic_of(judged: Dataset, options: TableOptions) -> Traffic:
         predicted = np.full(rows, MISSING_CODE, np.int16)
         for place, own in enumerate(samples):
             predicted[own.flags] = place
+        if dataset.has_scores:
+            features[TOP_SCORES] = Feature("number", [top_scores(samples)])
         names = list(dataset.classes)
         features[FLAGS] = Feature("category", [predicted], names, list(map(options.key_of, names)))
     elif (flags := _steady_flags(sample, dataset, options)) is not None:

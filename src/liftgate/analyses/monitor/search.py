@@ -30,9 +30,14 @@ class Search:
 
     def reference_value(self, series: Series) -> float:
         """NaN if the series has no rows."""
+        return self.in_reference(series)[0]
+
+    def in_reference(self, series: Series) -> tuple[float, float]:
+        """Its value, and the size behind that."""
         every = self.timeline.of(slice(None), series)
         own = [one for one in self.episodes if self.timeline.series[one.series] == series]
-        return float(pooled(every.take(reference_periods(every.size > 0, self.reference, own)))[0])
+        value, size = pooled(every.take(reference_periods(every.size > 0, self.reference, own)))
+        return float(value), float(size)
 
 
 def search(timeline: Timeline, reference: Reference) -> Search:

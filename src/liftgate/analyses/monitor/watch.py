@@ -45,8 +45,8 @@ class Watch(NamedTuple):
     later: Sequence[Piece] = ()
     """The periods since. Both hold stored ones and this run's."""
     own: Sequence[Piece] = ()
-    usual: Mapping[str, float] = {}
-    """The reference's figures on all the rows."""
+    usual: Mapping[str, tuple[float, float]] = {}
+    """Each figure of all the rows that this run has: its value in the reference, and the size behind that."""
 
 
 def applies(options: TableOptions, past: Past) -> bool:
@@ -111,7 +111,9 @@ def _with_periods(watched: Watch, frame: Frame, found: Search) -> Watch:
         reference=[piece for piece in pieces if piece.period in reference],
         later=[piece for piece in pieces if piece.period not in reference],
         usual={
-            series.metric: found.reference_value(series) for series in timeline.series if series.is_overall
+            series.metric: found.in_reference(series)
+            for series in timeline.series
+            if series.is_overall and any(series in piece.series for piece in watched.own[-1:])
         },
     )
 

@@ -96,6 +96,8 @@ def load_arrays(
         options["score"] = "score_*" if is_matrix else None
     for key in options.keys() & set(SEVERAL_COLUMNS):
         value = options[key]
+        if key == "explain" and not is_table(value) and np.ndim(value) == 2:
+            value = pd.DataFrame(value).add_prefix("x")
         found = _columns(value if is_table(value) else {getattr(value, "name", None) or key: value})
         arrays |= {f"{key}:{name}": (name, values) for name, values in found.items()}
         options[key] = list(found)

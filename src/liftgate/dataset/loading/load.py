@@ -15,7 +15,7 @@ from liftgate.dataset.loading.columns import wanted_columns
 from liftgate.dataset.loading.loaded import Loaded, load_confusion, load_tables
 from liftgate.dataset.loading.parts import Part, read_part
 from liftgate.dataset.roles.find import opened_up
-from liftgate.errors import InputError, located
+from liftgate.errors import AbsentError, InputError, located
 from liftgate.execution.partitions import Partitions
 from liftgate.schemas.options import Settings
 from liftgate.schemas.result import Origin
@@ -66,7 +66,11 @@ def load(settings: Settings, read_files: FileReader = _read_files, features: Seq
         readers = {}
         for name, (source, query) in _sources_by_table(settings).items():
             # A table may be read twice, and a pipe can be only once.
-            files = cache(partial(_files, source, dates, settings, stack))
+            files = cache(
+                partial(
+                    _files, source, dates, settings, stack, name == "labels" and settings.allow_unlabelled
+                )
+            )
             readers[name] = partial(_load, source, query, files, read_files, settings, dates)
         loaded = load_tables(readers, settings, features)
     _refuse_unused(settings, [table.origin for table in loaded.tables])
@@ -131,11 +135,21 @@ def _load(
     return Loaded(origin, parts, on_dask=on_dask)
 
 
-def _files(source: str, dates: dict[str, date], settings: Settings, stack: ExitStack) -> list[File]:
-    files = []
+def _files(
+    source: str, dates: dict[str, date], settings: Settings, stack: ExitStack, may_be_late: bool = False
+) -> list[File]:
+    """With `may_be_late`, some dates may have no file yet, though not all."""
+    files, absent = [], None
     for path in dated_paths(source, dates):
-        with located(shown(path)):
-            files += find_files(path, settings.out, stack)
+        try:
+            with located(shown(path)):
+                files += find_files(path, settings.out, stack)
+        except AbsentError as error:
+            if not may_be_late:
+                raise
+            absent = error
+    if absent and not files:
+        raise absent
     return files
 
 

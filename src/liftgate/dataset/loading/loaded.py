@@ -12,7 +12,7 @@ from liftgate.dataset.loading.columns import require_model, wanted_columns
 from liftgate.dataset.loading.exclusions import without_rows_excluded_elsewhere
 from liftgate.dataset.loading.parts import Part, read_part
 from liftgate.dataset.loading.positions import require_same_order
-from liftgate.errors import InputError, located
+from liftgate.errors import AbsentError, InputError, NoLabelsError, located
 from liftgate.execution.partitions import Partitions
 from liftgate.schemas.declare import flag
 from liftgate.schemas.options import Columns, TableOptions
@@ -79,9 +79,11 @@ def spellings_of(loaded: Loaded, role: str) -> list[str]:
 
 
 def classes_of(loaded: Loaded, options: TableOptions) -> dict[str, Classes]:
-    """Each role's classes. Rows that have no labels are taken to have the classes that were predicted."""
+    """Each role's classes. Rows that have no labels are taken to have those that are predicted or allowed."""
     classes = {role: collect_classes(spellings_of(loaded, role), options, role) for role in CLASS_ROLES}
-    return classes | {"label": classes["prediction"]} if options.label == "" else classes
+    if options.label != "":
+        return classes
+    return classes | {"label": classes["prediction"] | collect_classes(options.allowed_labels or (), options)}
 
 
 def load_tables(
@@ -101,7 +103,12 @@ def load_tables(
                 for role, column in wanted[name].items()
                 if role not in first.roles.places.keys() - {"id"}
             }
-            tables[name] = readers[name](still_wanted)
+            try:
+                tables[name] = readers[name](still_wanted)
+            except AbsentError as error:
+                raise error.as_kind(
+                    NoLabelsError if name == "labels" and options.allow_unlabelled else InputError
+                ) from None
     if not features:
         # Which plain columns hold the classes' scores shows only once the classes are known, which takes a second read.
         if by_class := _class_score_roles(_together(tables), options):

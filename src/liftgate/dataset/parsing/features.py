@@ -16,8 +16,10 @@ from liftgate.statistics.arrays import Floats
 
 # Among many numbers, a word or two such as "?" or "unknown" stand for a missing one.
 _MOST_WORDS, _FEWEST_NUMBERS_WITH_WORDS = 3, 20
+_CURRENCY = r"^\s*(-?)[$€£¥₹]\s?|\s?[$€£¥₹]\s*$"
 _LOOKS_LIKE_DATE = (
-    r"^\s*(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}[ -]\w{3,9}[ -]\d{2,4}|\w{3,9} \d{1,2}, \d{4})"
+    r"^\s*(?:\d{4}-[01]\d$|\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}"
+    r"|\d{1,2}[ -]\w{3,9}[ -]\d{2,4}|\w{3,9} \d{1,2}, \d{4})"
 )
 _EXACT_IN_FLOAT32 = 2**24
 
@@ -60,6 +62,8 @@ def has_leading_zeros(values: "pd.Series[Any]") -> bool:
 
 def as_numbers(texts: "pd.Series[Any]", style: NumberStyle) -> Floats | None:
     """None for text that is something else, or whose decimal mark is unclear."""
+    if texts.head(PREVIEW_ROWS).astype("string").str.contains("[$€£¥₹]").any():
+        texts = texts.astype("string").str.replace(_CURRENCY, r"\1", regex=True)
     first = texts.head(PREVIEW_ROWS)
     if has_leading_zeros(first):
         return None
@@ -95,3 +99,19 @@ def as_days(times: Any, options: TableOptions) -> Floats:
     local = index if index.tz is None else index.tz_convert(options.timezone).tz_localize(None)
     days = local.to_numpy().astype("datetime64[D]")
     return np.where(np.isnat(days), np.nan, days.astype(np.int64)).astype(np.float32)
+
+
+def days_of_numbers(numbers: Floats, options: TableOptions) -> Floats | None:
+    """Unix times, or dates such as 20270131, as days. None for any other numbers."""
+    least, most = (end.reduce(numbers, initial=np.nan) for end in (np.fmin, np.fmax))
+    if 1900_00_00 < least <= most < 2200_00_00:
+        codes, distinct = pd.factorize(numbers)
+        days = as_days(
+            pd.to_datetime(distinct.astype(int).astype(str), format="%Y%m%d", errors="coerce"), options
+        )
+        return None if np.isnan(days).any() else np.append(days, np.float32(np.nan))[codes]
+    # From 2001 to 2049, in seconds, milliseconds and so on.
+    for unit in (1e9, 1e12, 1e15, 1e18):
+        if unit <= least <= most < 2.5 * unit:
+            return as_days(pd.to_datetime(numbers * (1e9 / unit), unit="s", utc=True), options)
+    return None

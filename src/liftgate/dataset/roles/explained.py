@@ -68,7 +68,12 @@ def _is_free_text(cells: "pd.Series[Any]", options: TableOptions) -> bool:
         return False
     if pd.api.types.infer_dtype(cells) == "bytes":
         return True
-    if not has_many_values(cells) or cells.nunique() < 0.95 * cells.count():
+    # Where it is sometimes missing, that much of it may give the label away.
+    if (
+        (cells.isna() | (cells == "")).any()
+        or not has_many_values(cells)
+        or cells.nunique() < 0.95 * cells.count()
+    ):
         return False
     are_numbers = any(as_numbers(cells, NumberStyle(point)) is not None for point in ".,")
     return not are_numbers and as_times(cells, options) is None

@@ -10,7 +10,7 @@ from liftgate.dataset.labels.classes import Classes
 from liftgate.dataset.loading.loaded import Loaded
 from liftgate.dataset.validation.checks import checked, fault_of
 from liftgate.dataset.validation.join import join
-from liftgate.errors import InputError, located
+from liftgate.errors import InputError, NoLabelsError, located
 from liftgate.execution.partitions import Partitions
 from liftgate.schemas.options import TableOptions
 from liftgate.schemas.predictions import MAX_COUNT, age_check, size_check
@@ -97,7 +97,11 @@ def valid_rows(loaded: Loaded, classes: dict[str, Classes], options: TableOption
     by_partition: list[_RowCounts] = filtered.collect(lambda partition: partition.counts)
     left = _RowCounts(*map(sum, zip(*by_partition, strict=True)))
     _check_size(left, overall, options)
-    raise_problems([*problems, overall])
+    try:
+        raise_problems([*problems, overall])
+    except InputError as error:
+        is_only_fault = not (left.labelled or has_faults) and len(overall.faults) == 1
+        raise (error.as_kind(NoLabelsError) if is_only_fault else error) from None
 
     provenance = Provenance(
         **dict(loaded.origin),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from liftgate.errors import InputError
+from liftgate.errors import AbsentError
 from liftgate.sources.blocks import MAX_LINE_BYTES
 from liftgate.sources.header import (
     HEADER_SEARCH_ROWS,
@@ -85,7 +85,7 @@ def find_dialect(first: bytes, wanted: Wanted, has_header: bool | None = None) -
     csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_LINE_BYTES))
     head = list(islice(_lines(first), HEADER_SEARCH_ROWS))
     if not "".join(head).strip():
-        raise InputError("the file is empty. Check the step that writes it.")
+        raise AbsentError("the file is empty. Check the step that writes it.")
     separators = "\t" if are_bare_vectors(first) else _SEPARATORS
     splits = (_split(head, separator, {} if has_header is False else wanted) for separator in separators)
     split = max(splits, key=lambda one: (one.named, not one.named and one.is_even, len(one.top)))

@@ -1,17 +1,31 @@
 """A column as counts in bins, and the counts of several such on one set of bins."""
 
+import hashlib
+import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from liftgate.schemas.result import Histogram, ScoreSketch
 from liftgate.statistics.arrays import Floats, Mask, dot
+from liftgate.statistics.bins import heavy_ties, round_edges
 from liftgate.statistics.design import SamplingDesign
-from liftgate.statistics.features import FEWEST_ROWS, Feature, codes_of, edges_of
+from liftgate.statistics.features import (
+    FEWEST_ROWS,
+    Feature,
+    codes_of,
+    commonest,
+    ends_tie,
+    in_precision,
+    without_missing,
+)
 
 _BINS = 50
-_MOST_CATEGORIES = 100
+_MOST_NAMED, _MOST_UNNAMED = 100, 300
+# A table with counts is cut as if it had up to this many single rows.
+_MOST_EXPANDED = 200_000
 
 
 def effective_size(design: SamplingDesign, rows: int) -> float:
@@ -33,7 +47,7 @@ def counts_on(edges: Floats, values: Floats, weights: Floats | None, ordered: Fl
         return np.asarray(np.bincount(codes_of(values, edges), weights, len(edges) + 2), float)
     # A sort is several times quicker than a binary search for each value.
     ordered = np.sort(values) if ordered is None else ordered
-    ends = ordered.searchsorted(np.append(edges, np.nan).astype(values.dtype))
+    ends = ordered.searchsorted(in_precision(edges, values.dtype))
     return np.diff(ends, prepend=0, append=len(values)).astype(float)
 
 
@@ -42,38 +56,72 @@ def category_counts(feature: Feature, weights: Floats | None) -> Floats:
     return np.roll(np.bincount(feature.values() + 1, weights, len(feature.names) + 1), -1).astype(float)
 
 
+@lru_cache(1 << 16)
+def digest_of(key: str) -> str:
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:10]
+
+
 def histogram_of_categories(
     feature: Feature, design: SamplingDesign, fewest_rows: int = FEWEST_ROWS
 ) -> Histogram:
     """It names no category that fewer rows hold."""
     rows, counts = (category_counts(feature, weights) for weights in (design.count, design.row_weight))
-    commonest = np.argsort(-rows[:-1], kind="stable")[:_MOST_CATEGORIES]
-    named = commonest[rows[commonest] >= fewest_rows]
+    named = commonest(rows[:-1], _MOST_NAMED, fewest_rows)
+    unnamed = commonest(rows[:-1], len(named) + _MOST_UNNAMED, 1)[len(named) :]
     return Histogram(
         kind="category",
         names=[feature.names[place] for place in named],
         counts=_tidy([*counts[named], np.delete(counts[:-1], named).sum()]),
+        unnamed=dict(
+            zip((digest_of(feature.keys[place]) for place in unnamed), _tidy(counts[unnamed]), strict=True)
+        ),
         missing=counts[-1],
         size=effective_size(design, len(feature.values())),
     )
 
 
-def histogram_of_numbers(values: Floats, design: SamplingDesign, edges: Floats | None = None) -> Histogram:
-    """On these edges, or else on its own."""
-    ordered = np.sort(values)
-    edges = edges_for(ordered) if edges is None else edges
+def histogram_of_numbers(
+    values: Floats, design: SamplingDesign, edges: Floats, ordered: Floats | None = None
+) -> Histogram:
     *known, missing = _tidy(counts_on(edges, values, design.row_weight, ordered))
     size = effective_size(design, len(values))
     return Histogram(kind="number", edges=edges.tolist(), counts=known, missing=missing, size=size)
 
 
+def in_order(values: Floats, counts: Floats | None) -> Floats:
+    """The values sorted, each as often as its count says, or in that proportion."""
+    if counts is None or not len(values):
+        return np.sort(values)
+    order = np.argsort(values)
+    reached = np.cumsum(counts[order])
+    size = int(min(reached[-1], _MOST_EXPANDED))
+    places = reached.searchsorted((np.arange(size) + 0.5) * (reached[-1] / size))
+    return np.asarray(values[order[places]])
+
+
 def edges_for(ordered: Floats, fewest_rows: int = FEWEST_ROWS) -> Floats:
-    return edges_of("number", ordered, _BINS, fewest_rows)
+    """Even ranges, a bin for each heavy tie alone, and loose outer bounds, so that a move anywhere shows."""
+    known = without_missing(ordered)
+    if not len(known):
+        return np.empty(0)
+    ties = np.array([float(str(value)) for value in heavy_ties(known, _BINS, fewest_rows)])
+    ranges = round_edges(known, _BINS, fewest_rows)
+    return np.unique(np.concatenate([ranges, ties, np.nextafter(ties, np.inf), _outer_bounds(known)]))
 
 
-def edges_for_scores(scores: Floats, is_positive: Mask) -> Floats:
+def _outer_bounds(ordered: Floats) -> list[float]:
+    """Round numbers clear of the extremes, which say little more of them than their order of magnitude."""
+    least, most = float(ordered[0]), float(ordered[-1])
+    decimals = -math.floor(math.log10(max(most / 2 - least / 2 or abs(most), 1e-290) if most or least else 1))
+    step = 10.0**-decimals
+    bounds = [round(end / step + side) * step for end, side in ((least, -1), (most, 1))]
+    return [round(bound, decimals) for bound in bounds if math.isfinite(bound)]
+
+
+def edges_for_scores(scores: Floats, is_positive: Mask, counts: Floats | None) -> Floats:
     """The positives have edges of their own, since rare ones would otherwise share a bin or two."""
-    return np.union1d(*(edges_for(np.sort(own), 1) for own in (scores, scores[is_positive])))
+    of_positives = in_order(scores[is_positive], None if counts is None else counts[is_positive])
+    return np.union1d(edges_for(in_order(scores, counts), 1), round_edges(of_positives, _BINS, 1))
 
 
 def histogram_of_scores(
@@ -90,7 +138,10 @@ def histogram_of_scores(
 
 def histogram_of_sketch(sketch: ScoreSketch, rows: float, size: float) -> Histogram:
     """The scores of a result that has no profile. A sketch's bins end with their scores, so each edge lies above."""
-    edges = np.nextafter(sketch.scores[:-1], np.inf).tolist()
+    scores = np.array(sketch.scores[:-1])
+    with np.errstate(over="ignore"):
+        narrow = scores.astype(np.float32)
+    edges = np.nextafter(narrow if (narrow == scores).all() else scores, np.inf).tolist()
     counts, positives = (rows * np.diff([0, *shares]) for shares in (sketch.shares, sketch.positives))
     negatives = np.maximum(counts - positives, 0) if sketch.positives else []
     return Histogram(
@@ -116,21 +167,29 @@ def pooled_size(histograms: Sequence[Histogram]) -> float:
 
 
 def shared_edges(histograms: Sequence[Histogram]) -> Floats:
-    """Evenly spaced ones among all their edges, and no more than twice what any one has."""
+    """Evenly spaced ones among all their edges, with those of the commonest ties."""
     edges = np.sort([edge for one in histograms for edge in one.edges])
     distinct, most = np.unique(edges), 2 * max(len(one.edges) for one in histograms)
-    return (
-        distinct
-        if len(distinct) <= most
-        else np.unique(edges[np.linspace(0, len(edges) - 1, most).astype(int)])
-    )
+    if len(distinct) <= most:
+        return np.asarray(distinct)
+    ends, uses = np.unique(edges[np.isin(edges, distinct[ends_tie(distinct)])], return_counts=True)
+    of_ties = ends[commonest(uses, most, 1)]
+    others = edges[~np.isin(edges, ends)]
+    spaced = others[np.linspace(0, len(others) - 1, most).astype(int)]
+    return np.asarray(np.unique(np.concatenate([spaced, of_ties, np.nextafter(of_ties, -np.inf)])))
 
 
 def rebinned(own_edges: Sequence[float], counts: Sequence[float], edges: Floats) -> Floats:
     """The counts on other edges, with each bin's rows spread evenly over it."""
     under = np.cumsum(counts)
-    at_edges = np.interp(edges, own_edges, under[:-1]) if own_edges else np.full(len(edges), under[-1] / 2)
-    return np.diff(at_edges, prepend=0, append=under[-1])
+    if not own_edges:
+        return np.diff(np.full(len(edges), under[-1] / 2), prepend=0, append=under[-1])
+    # By place and not by value, since a tie's bin is too narrow to divide by.
+    own = np.array(own_edges)
+    place = np.clip(own.searchsorted(edges, "right") - 1, 0, len(own) - 1)
+    width, inside = np.append(np.diff(own), np.inf)[place], np.maximum(edges - own[place], 0)
+    at_edges = under[place] + np.take(counts, place + 1) * np.minimum(inside / width, 1)
+    return np.asarray(np.diff(at_edges, prepend=0, append=under[-1]))
 
 
 def bounds_under(histogram: Histogram, edges: Floats) -> Floats:

@@ -8,7 +8,7 @@ from liftgate.statistics.arrays import Floats, Places
 
 _MOST_ROUNDS = 30
 _NEAR_ENOUGH = 0.002
-_MOST_UNMATCHED = 0.1
+_MOST_UNMATCHED = 0.03
 
 
 def raked(weights: Floats, margins: Sequence[tuple[Places, Floats]]) -> Floats | None:

@@ -45,9 +45,13 @@ class Calibration:
 
     @cached_property
     def _heaviness(self) -> Floats:
-        overlap, counts = self.summands[0], self.rows.design.count
-        squares = overlap**2 if counts is None else overlap**2 / counts
-        return self.rows.sums(squares) / np.maximum(self.rows.sums(overlap), 1e-300)
+        overlap = self.summands[0]
+        return self.rows.sums(overlap**2) / np.maximum(self.rows.sums(overlap), 1e-300)
+
+    def log_odds_ratio(self, inside: Mask, least_z: float) -> float | None:
+        """How far the log odds of a positive differ inside at the same score. None unless they clearly do."""
+        change, z = self._change(inside, ~inside, of_slope=False)
+        return change if z >= least_z and abs(change) >= _LEAST_LOG_ODDS else None
 
     def excess(self, sign: int) -> Test:
         """There are more positives than the scores say, or with a sign of −1 fewer."""

@@ -1,7 +1,10 @@
 """The things that segments are searched for: a weak model, a worse one than its champion, and a fall."""
 
+import math
+
 import numpy as np
 
+from liftgate.schemas.result import SegmentKind
 from liftgate.statistics.arrays import Floats, Mask, Places
 from liftgate.statistics.levels import area_of, levels_of, mid_shares, normal_scores
 from liftgate.statistics.sample import Sample
@@ -16,6 +19,7 @@ _LEAST_AREA_GAP, _LEAST_ACCURACY_GAP = 0.02, 0.03
 # The share of the scores' variance that a column may explain before its narrow ranges are hard as a matter of course.
 _STRONG_FEATURE = 0.1
 _SURE_OF_MISCALIBRATION = 2.5
+_FEWEST_LEVELS = 8
 
 
 def where_weak(sample: Sample) -> Question:
@@ -42,17 +46,31 @@ def where_weak(sample: Sample) -> Question:
             is_no_strong_feature,
         ),
         Symptom(0.1, (calibration.flattening(),), lambda *sides: loses(_LEAST_LOSS, *sides)),
-        Symptom(0.05, (shortfall(rows, placed, [0, 1], _LEAST_SHIFT), calibration.excess(1))),
-        Symptom(0.05, (shortfall(rows, placed, [1, 0], _LEAST_SHIFT), calibration.excess(-1))),
     ]
+    if is_finely_scored(levels):
+        symptoms += [
+            Symptom(0.05, (shortfall(rows, placed, [0, 1], _LEAST_SHIFT), calibration.excess(1))),
+            Symptom(0.05, (shortfall(rows, placed, [1, 0], _LEAST_SHIFT), calibration.excess(-1))),
+        ]
     return Question(rows, [rows.weights, rows.weights * placed, *calibration.summands], symptoms)
 
 
-def do_scores_mislead(sample: Sample, inside: Mask) -> bool:
-    """Whether the model is wrong in a weak segment. If not, its rows are hard, and its scores say as much."""
-    calibration = Calibration(_by_class(sample), _levels(sample))
-    tests = calibration.flattening(), calibration.excess(1), calibration.excess(-1)
-    return any(test.confirm(inside, ~inside) >= _SURE_OF_MISCALIBRATION for test in tests)
+def is_finely_scored(levels: Places) -> bool:
+    """Flags, or a few grades, hide what the model knows, so that they seem to mislead wherever a feature matters."""
+    return bool(levels.max() >= _FEWEST_LEVELS)
+
+
+def diagnose(sample: Sample, inside: Mask) -> tuple[SegmentKind, float | None]:
+    """Whether the model is wrong in a weak segment or its rows are hard, and any clear odds ratio at like scores."""
+    levels = _levels(sample)
+    if not is_finely_scored(levels):
+        return "weak", None
+    calibration = Calibration(_by_class(sample), levels)
+    change = calibration.log_odds_ratio(inside, _SURE_OF_MISCALIBRATION)
+    is_flatter = calibration.flattening().confirm(inside, ~inside) >= _SURE_OF_MISCALIBRATION
+    return "wrong" if is_flatter or change else "hard", None if change is None or is_flatter else math.exp(
+        change
+    )
 
 
 def where_worse_than(model: Sample, champion: Sample) -> Question:
@@ -102,19 +120,33 @@ def where_fallen(sample: Sample, is_later: Mask) -> Question:
 
 
 def where_inaccurate(pooled: Sample, classes: Places, is_later: Mask | None = None) -> Question:
-    """With many classes: where more rows are wrong than their classes explain, or than were earlier."""
-    assert pooled.flags is not None
+    """With many classes: where more rows are wrong than their classes explain, or than were earlier.
+
+    If the sample has each row's top score, more must also be wrong than those scores promise.
+    """
     groups = np.zeros(len(classes), np.intp) if is_later is None else is_later.astype(np.intp)
-    rows = Grouped(groups, 1 if is_later is None else 2, pooled.design)
-    cells = classes * rows.size + groups
-    usual = np.bincount(cells, rows.weights * pooled.flags) / np.maximum(
-        np.bincount(cells, rows.weights), 1e-300
+    rows, signs = (
+        Grouped(groups, 1 if is_later is None else 2, pooled.design),
+        [1] if is_later is None else [-1, 1],
     )
-    beyond_usual = pooled.flags - usual[cells]
-    test = shortfall(
-        rows, beyond_usual, [1] if is_later is None else [-1, 1], _LEAST_ACCURACY_GAP, is_skewed=True
+    is_right = pooled.flags_at(None)
+
+    def beyond_usual(likeness: Places) -> Floats:
+        cells = likeness.astype(np.intp) * rows.size + groups
+        usual = np.bincount(cells, rows.weights * is_right) / np.maximum(
+            np.bincount(cells, rows.weights), 1e-300
+        )
+        return np.asarray(is_right - usual[cells])
+
+    likenesses = [classes] if pooled.scores is None else [classes, levels_of(pooled.scores, is_right)]
+    residuals = list(map(beyond_usual, likenesses))
+    tests = [
+        shortfall(rows, own, signs, _LEAST_ACCURACY_GAP, is_skewed=True, summand=place)
+        for place, own in enumerate(residuals, 1)
+    ]
+    return Question(
+        rows, [rows.weights, *(rows.weights * own for own in residuals)], [Symptom(1, tuple(tests))]
     )
-    return Question(rows, [rows.weights, rows.weights * beyond_usual], [Symptom(1, (test,))])
 
 
 def _by_class(sample: Sample) -> Grouped:

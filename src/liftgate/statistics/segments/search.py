@@ -17,7 +17,6 @@ from liftgate.statistics.segments.screen import Shortlist, shortlists
 from liftgate.statistics.segments.symptoms import Question, Symptom
 
 MOST_SEGMENTS = 5
-_MOST_ROWS = 100_000
 _BINS, _FINE_BINS = 20, 100
 # Beyond this share of the rows, it is the rest that stands out.
 _LARGEST = 0.7
@@ -37,22 +36,6 @@ class Found(NamedTuple):
     def merit(self) -> float:
         """Its deviance, less what the best of so many would reach by chance."""
         return self.z**2 - self.threshold**2
-
-
-def rows_to_search(groups: Places, share: float = 1.0) -> Places:
-    """All the rows of a small table, or a seeded sample of each group. More would find nothing that matters.
-
-    `share` is how much of the search's room these rows may take.
-    """
-    random, sizes, room = np.random.default_rng(0), np.bincount(groups), int(share * _MOST_ROWS)
-    if len(groups) <= room:
-        return np.arange(len(groups))
-    most = max(room // len(sizes), room - int(sizes.sum() - sizes.max()))
-    drawn = [
-        np.flatnonzero(groups == group)[random.choice(size, min(size, most), replace=False)]
-        for group, size in enumerate(sizes.tolist())
-    ]
-    return np.sort(np.concatenate(drawn))
 
 
 def find_segments(

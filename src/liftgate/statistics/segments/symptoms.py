@@ -56,8 +56,7 @@ class Grouped:
     @cached_property
     def heaviness(self) -> Floats:
         """Each group's Σw² / Σw, which turns its total weight into an effective size."""
-        squares = self.weights**2 / (1 if self.design.count is None else self.design.count)
-        return self.sums(squares) / np.maximum(self.sums(self.weights), 1e-300)
+        return self.sums(self.weights**2) / np.maximum(self.sums(self.weights), 1e-300)
 
     @property
     def has_every_group(self) -> bool:
@@ -84,7 +83,7 @@ class Grouped:
         as_counted = dot(parts, influence)
         if not as_counted or (design.cluster is None and not design.is_weighted):
             return 1.0
-        variance = dot(parts, parts if design.count is None else parts / design.count)
+        variance = dot(parts, parts)
         if design.cluster is not None:
             by_cluster = np.asarray(np.bincount(design.cluster, parts), float)
             variance = max(variance, dot(by_cluster, by_cluster))
@@ -92,11 +91,16 @@ class Grouped:
 
 
 def shortfall(
-    rows: Grouped, values: Floats, signs: Sequence[int], least: float = 0.0, is_skewed: bool = False
+    rows: Grouped,
+    values: Floats,
+    signs: Sequence[int],
+    least: float = 0.0,
+    is_skewed: bool = False,
+    summand: int = 1,
 ) -> Test:
     """Whether the groups' mean values, added up with these signs, are lower inside than outside by `least`.
 
-    The weighted values must be the question's second summand. Those that are not normal scores may be skewed, and
+    The weighted values must be the question's `summand`. Those that are not normal scores may be skewed, and
     a segment is then held to its own variance where that is the larger.
     """
     used = np.flatnonzero(signs)
@@ -112,7 +116,7 @@ def shortfall(
         for group, own_sign, own_variance, heavy in zip(used, sign, variance, heaviness, strict=True):
             for side, sums in ((1, outside), (-1, inside)):
                 weight = np.maximum(sums[0, group], 1e-9)
-                gap += side * own_sign * sums[1, group] / weight
+                gap += side * own_sign * sums[summand, group] / weight
                 spread += own_variance * heavy / weight
                 is_enough &= weight >= FEWEST_IN_GROUP * heavy
         return np.where(is_enough & (gap >= least), gap / np.sqrt(spread), 0)
