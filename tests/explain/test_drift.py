@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import special, stats
 from test_segments import customers, said
 
 import liftgate
@@ -181,3 +181,14 @@ def test_edges_rise_and_have_enough_rows_beyond_them(values, kind):
     assert (np.diff(edges) > 0).all()
     assert counts_on(edges, ordered, None).sum() == len(values)
     assert ((under >= 3) & (under <= len(values) - 3)).all()
+
+
+def test_a_fall_is_all_mix_when_the_rows_that_were_easy_are_gone():
+    def table(spread, seed):
+        rng = np.random.default_rng(seed)
+        risk = rng.normal(0, spread, 20_000)
+        chance = special.expit(2 * risk - 1)
+        return pd.DataFrame({"risk": risk, "score": chance, "label": rng.random(20_000) < chance})
+
+    result = liftgate.evaluate(table(0.4, 1), reference=table(1, 0), explain="*")
+    assert (result.mix.share, result.segments) == (pytest.approx(1, abs=0.1), [])

@@ -63,7 +63,9 @@ def _on_copies(evaluation: Evaluation) -> Iterator[Finding]:
         seen = f"Rows share their value of {quoted(repeats.column)}"
         action = f"If it groups related rows, name it with --cluster. {action}"
     rows = "fewer rows" if evaluation.overall.is_multiclass else _independent_rows(model)
-    times = f"about {brief(max(model.copies), 2)} times over"
+    times = (
+        f"about {brief(max(model.copies), 2)} times over" if max(model.copies) >= 1.1 else "in a few cases"
+    )
     yield warning("copied_rows", f"{seen}, {times}, so the intervals are those of {rows}.", action)
 
 

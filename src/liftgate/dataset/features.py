@@ -51,8 +51,8 @@ def features_of(loaded: Loaded, rows: Chunks, options: TableOptions) -> Features
     for name, role in roles.items():
         chunks = [_compacted(chunk[role], style, options) for chunk in rows]
         feature = _feature(chunks, style, options)
-        if feature.kind == "number" and _TIME_WORDS & set(words_of(name)):
-            days = days_of_numbers(feature.values(), options)
+        if feature.kind == "number" and np.any(feature.chunks[0][:_FIRST_ROWS] > 1e7):
+            days = days_of_numbers(feature.values(), bool(_TIME_WORDS & set(words_of(name))), options)
             feature = feature if days is None else Feature("date", [days])
         if settled := _unless_ids(feature, bool(id_columns([name])), options):
             usable[name] = settled

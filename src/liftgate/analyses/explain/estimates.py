@@ -63,6 +63,14 @@ def analyse(traffic: Traffic, contrast: Contrast, watch: Watch, past: Past, conf
     )
 
 
+def estimate_of(traffic: Traffic, contrast: Contrast, rows: Places, confidence: float) -> dict[str, Estimate]:
+    """What the scores of these rows suggest. Empty where nothing can be estimated."""
+    calibrated = _calibrated(contrast)
+    return (
+        _of_rows(calibrated, traffic, rows, confidence) if calibrated and SCORES in traffic.features else {}
+    )
+
+
 def _calibrated(contrast: Contrast) -> Calibrated | None:
     return calibrate([profile[SCORES] for profile in contrast.reference if SCORES in profile])
 

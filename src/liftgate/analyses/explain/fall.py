@@ -12,12 +12,13 @@ from liftgate.analyses.monitor.watch import Watch
 from liftgate.execution.partitions import Partitions
 from liftgate.reporting.drift import about_mix
 from liftgate.schemas.findings import info, warning
-from liftgate.schemas.result import Mix
+from liftgate.schemas.result import Estimate, Mix
 from liftgate.statistics.arrays import Mask, Places
 from liftgate.statistics.assessment import Assessment
 from liftgate.statistics.design import SamplingDesign
 from liftgate.statistics.drift.distance import Shift
 from liftgate.statistics.drift.raking import raked
+from liftgate.statistics.drift.shares import Shares
 from liftgate.statistics.intervals import clopper_pearson
 from liftgate.statistics.metrics.of_counts import RECALL, SPECIFICITY
 from liftgate.statistics.metrics.of_ranks import ROC_AUC
@@ -59,29 +60,24 @@ def fall_of(rows: Judged, present: Places, watch: Watch) -> Fall | None:
     return None
 
 
-def split(fall: Fall, shifts: dict[str, Shift], is_labelled: Mask) -> Section:
-    """Weight the present rows until each column that has moved is as it was, and measure them again.
+def split(fall: Fall, shifts: dict[str, Shift], is_labelled: Mask, expected: dict[str, Estimate]) -> Section:
+    """How much of the fall the columns' mix explains.
 
-    `shifts` are those of the columns, and `is_labelled` picks the fall's rows among theirs.
+    `shifts` are those of the columns, and `is_labelled` picks the fall's rows among theirs. `expected` is what those
+    rows' scores suggest, which serves where too few of them are like the reference's.
     """
     moved = {name: one.shares for name, one in shifts.items() if one.is_beyond_chance and one.shares}
-    sample, now = fall.model.samples.local, fall.model.estimate(fall.metric)
+    now = fall.model.estimate(fall.metric)
     assert now.value is not None
-    on_like_rows = now
-    if moved:
-        margins = [(codes[is_labelled], target) for codes, target in (one.margin() for one in moved.values())]
-        own_weights, counts, clusters = sample.design.columns
-        weights = raked(np.ones(len(sample.is_positive)) if own_weights is None else own_weights, margins)
-        if weights is None:
-            return _too_unlike(list(moved))
-        like = replace(sample, design=SamplingDesign(weights, counts, clusters, is_weighted=True))
-        on_like_rows = fall.model.on(Partitions([like.take(np.flatnonzero(weights > 1e-12))])).estimate(
-            fall.metric
-        )
-    value, low, high, lost = on_like_rows.value, on_like_rows.low, on_like_rows.high, fall.before - now.value
-    if value is None or low is None or high is None or (low < now.value and high > fall.before):
+    tried = (
+        [_reweighted(fall, list(moved.values()), is_labelled), _at_like_scores(fall, now.value, expected)]
+        if moved
+        else [now]
+    )
+    on_like_rows = next((one for one in tried if _tells(one, now.value, fall.before)), None)
+    if on_like_rows is None:
         return _too_unlike(list(moved))
-    share = min(max((value - now.value) / lost, 0), 1)
+    share = min(max(((on_like_rows.value or 0) - now.value) / (fall.before - now.value), 0), 1)
     mix = Mix(
         metric=fall.name,
         before=fall.before,
@@ -92,6 +88,38 @@ def split(fall: Fall, shifts: dict[str, Shift], is_labelled: Mask) -> Section:
     )
     action = "Check that the change of mix is real, and no fault of the source." if share >= 0.5 else ""
     return Section([warning("mix", about_mix(mix), action)], mix=mix)
+
+
+def _reweighted(fall: Fall, moved: list[Shares], is_labelled: Mask) -> Estimate:
+    """The figure once the present rows are weighted until each column that has moved is as it was."""
+    sample = fall.model.samples.local
+    margins = [(codes[is_labelled], target) for codes, target in (one.margin() for one in moved)]
+    own_weights, counts, clusters = sample.design.columns
+    weights = raked(np.ones(len(sample.is_positive)) if own_weights is None else own_weights, margins)
+    if weights is None:
+        return Estimate(reason="too few rows are like the reference's")
+    like = replace(sample, design=SamplingDesign(weights, counts, clusters, is_weighted=True))
+    return fall.model.on(Partitions([like.take(np.flatnonzero(weights > 1e-12))])).estimate(fall.metric)
+
+
+def _at_like_scores(fall: Fall, now: float, expected: dict[str, Estimate]) -> Estimate:
+    """The reference's figure, less what the rows fall short of their own scores' promise."""
+    promise = expected.get(fall.metric.name, Estimate())
+    if promise.value is None or promise.low is None or promise.high is None:
+        return Estimate(reason="the scores promise nothing")
+    value, low, high = (
+        min(fall.before - end + now, 1.0) for end in (promise.value, promise.high, promise.low)
+    )
+    return Estimate(value=value, low=low, high=high, method="at like scores")
+
+
+def _tells(estimate: Estimate, now: float, before: float) -> bool:
+    """An interval that holds both the present figure and the reference's says nothing."""
+    return (
+        estimate.low is not None
+        and estimate.high is not None
+        and not (estimate.low < now and estimate.high > before)
+    )
 
 
 def _too_unlike(columns: list[str]) -> Section:

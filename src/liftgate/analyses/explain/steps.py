@@ -105,10 +105,15 @@ def _of_fall(
     shifts = {
         name: by_role[role] for name, role in named(by_role, "explain").items() if name in rows.features
     }
-    of_mix = split(fall, shifts, traffic.is_labelled[present]) if fall and shifts else Section()
+    of_mix, is_labelled = Section(), traffic.is_labelled[present]
+    if fall and shifts:
+        expected = estimates.estimate_of(traffic, since, present[is_labelled], options.confidence)
+        of_mix = split(fall, shifts, is_labelled, expected)
     before = _reference_rows(run, rows, _among_judged(since.earlier, traffic))
     # A range of numbers that have moved holds other rows than it did, so a fall in it would only be their mix.
-    moved = [name for name, one in shifts.items() if one.drift.moved and not rows.features[name].is_category]
+    moved = [
+        name for name, one in shifts.items() if one.is_beyond_chance and not rows.features[name].is_category
+    ]
     return of_mix, None if before is None else (before.without(moved), rows.take(later))
 
 

@@ -101,8 +101,8 @@ def as_days(times: Any, options: TableOptions) -> Floats:
     return np.where(np.isnat(days), np.nan, days.astype(np.int64)).astype(np.float32)
 
 
-def days_of_numbers(numbers: Floats, options: TableOptions) -> Floats | None:
-    """Unix times, or dates such as 20270131, as days. None for any other numbers."""
+def days_of_numbers(numbers: Floats, is_named_as_time: bool, options: TableOptions) -> Floats | None:
+    """Dates such as 20270131, or Unix times under a name that says so, as days. None for any other numbers."""
     least, most = (end.reduce(numbers, initial=np.nan) for end in (np.fmin, np.fmax))
     if 1900_00_00 < least <= most < 2200_00_00:
         codes, distinct = pd.factorize(numbers)
@@ -111,7 +111,7 @@ def days_of_numbers(numbers: Floats, options: TableOptions) -> Floats | None:
         )
         return None if np.isnan(days).any() else np.append(days, np.float32(np.nan))[codes]
     # From 2001 to 2049, in seconds, milliseconds and so on.
-    for unit in (1e9, 1e12, 1e15, 1e18):
+    for unit in (1e9, 1e12, 1e15, 1e18) if is_named_as_time else ():
         if unit <= least <= most < 2.5 * unit:
             return as_days(pd.to_datetime(numbers * (1e9 / unit), unit="s", utc=True), options)
     return None

@@ -1,6 +1,7 @@
 """The things that segments are searched for: a weak model, a worse one than its champion, and a fall."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -38,25 +39,27 @@ def where_weak(sample: Sample) -> Question:
     def is_no_strong_feature(codes: Places) -> bool:
         return _variance_explained(rows, calibration.ranks[levels], codes) < _STRONG_FEATURE
 
-    symptoms = [
-        Symptom(
-            0.8,
-            (shortfall(rows, placed, [1, 1]),),
-            lambda *sides: loses(_LEAST_LOSS_IF_CALIBRATED, *sides),
-            is_no_strong_feature,
-        ),
-        Symptom(0.1, (calibration.flattening(),), lambda *sides: loses(_LEAST_LOSS, *sides)),
-    ]
+    separation, flattening = shortfall(rows, placed, [1, 1]), calibration.flattening()
+    misses = Symptom(0.05, (shortfall(rows, placed, [0, 1], _LEAST_SHIFT), calibration.excess(1)))
+    false_alarms = Symptom(0.05, (shortfall(rows, placed, [1, 0], _LEAST_SHIFT), calibration.excess(-1)))
+    separates_less = Symptom(
+        0.8, (separation,), partial(loses, _LEAST_LOSS_IF_CALIBRATED), is_no_strong_feature
+    )
     if is_finely_scored(levels):
-        symptoms += [
-            Symptom(0.05, (shortfall(rows, placed, [0, 1], _LEAST_SHIFT), calibration.excess(1))),
-            Symptom(0.05, (shortfall(rows, placed, [1, 0], _LEAST_SHIFT), calibration.excess(-1))),
+        symptoms = [
+            separates_less,
+            Symptom(0.1, (flattening,), partial(loses, _LEAST_LOSS)),
+            misses,
+            false_alarms,
         ]
+    else:
+        # A sound model flags nothing among its safest rows, and so seems not to separate them at all.
+        symptoms = [separates_less._replace(tests=(separation, flattening)), misses, false_alarms]
     return Question(rows, [rows.weights, rows.weights * placed, *calibration.summands], symptoms)
 
 
 def is_finely_scored(levels: Places) -> bool:
-    """Flags, or a few grades, hide what the model knows, so that they seem to mislead wherever a feature matters."""
+    """Flags, or a few grades, hide most of what the model knows."""
     return bool(levels.max() >= _FEWEST_LEVELS)
 
 
