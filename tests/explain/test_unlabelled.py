@@ -11,7 +11,7 @@ from sklearn.metrics import precision_score, recall_score, roc_auc_score
 from test_segments import customers, said
 
 import liftgate
-from liftgate.reporting.message import compose
+from liftgate.reporting.message import compose, subject
 from liftgate.reporting.render import render_files
 
 REFERENCE = customers(20_000, 1)
@@ -216,3 +216,16 @@ def test_a_day_on_which_a_class_is_never_predicted_still_has_many_classes():
         {"prediction": labels[labels != "eel"]}, reference={"label": labels, "prediction": labels}
     )
     assert result.drift["flag_rate"].distance == pytest.approx(1 / 3)
+
+
+def test_a_champion_that_has_more_labels_is_no_fault():
+    table = customers(3000).assign(id=lambda t: t.index)
+    ours = table.assign(label=table["label"].where(table.index < 500))
+    result = liftgate.evaluate(ours, champion=table, id="id", allow_unlabelled=True)
+    assert (result.rows, result.champion.flipped) == (500, 0)
+
+
+def test_the_subject_says_that_labels_are_awaited_and_what_has_drifted():
+    table = customers(2000, 2).drop(columns="label").assign(age=None)
+    result = liftgate.evaluate(table, reference=REFERENCE, explain="*", name="Churn")
+    assert subject(result) == 'INCONCLUSIVE: Churn (no labels yet, drift in "age")'

@@ -79,15 +79,13 @@ def build_dataset(loaded: Loaded, options: TableOptions) -> Dataset:
         # From all the rows, so that a slice whose rows are all left out is still known.
         slices = groupings(rows.read, provenance, len(dataset.classes), options)
         features = features_of(loaded, rows.read.local, options) if options.explain else Features({}, {})
-        if every := rows.with_unlabelled:
-            is_labelled = np.concatenate([chunk["label"].notna() for chunk in every.judged.local])
+        if rows.with_unlabelled:
+            every = _of_the_model_alone(rows.with_unlabelled)
             # A column that comes with the labels is missing wherever they are.
-            own = {
-                name: one for name, one in features.usable.items() if name in loaded.parts[0].explained.names
-            }
-            whole = replace(
-                _with_columns(models_on(every), every, slices, Features(own, {})), is_labelled=is_labelled
-            )
+            names = [name for name in loaded.parts[0].explained.names if name in features.usable]
+            own = Features({name: features.usable[name] for name in names}, {})
+            is_labelled = np.concatenate([chunk["label"].notna() for chunk in every.judged.local])
+            whole = replace(_with_columns(models_on(every), every, slices, own), is_labelled=is_labelled)
             dataset = replace(dataset, with_unlabelled=whole)
     columns = {role: rows.judged.map(_chunks_of, role) for role in provenance.columns if _is_carried(role)}
     repeats = (
@@ -122,6 +120,13 @@ def build_dataset(loaded: Loaded, options: TableOptions) -> Dataset:
             *dict.fromkeys(finding for group in slices.values() for finding in group.findings),
         ],
     )
+
+
+def _of_the_model_alone(rows: Rows) -> Rows:
+    """Other models are compared on labelled rows only."""
+    columns = rows.provenance.columns
+    own = {role: name for role, name in columns.items() if not role.startswith(("champion", "candidate"))}
+    return replace(rows, provenance=rows.provenance.model_copy(update={"columns": own}))
 
 
 def _with_columns(dataset: Dataset, rows: Rows, slices: dict[str, Grouping], features: Features) -> Dataset:

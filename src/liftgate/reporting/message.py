@@ -9,7 +9,7 @@ from typing import Any
 from liftgate.reporting.render import render, render_card
 from liftgate.reporting.selection import breaches, rule_title
 from liftgate.schemas.result import Report
-from liftgate.text import printable
+from liftgate.text import listing, printable
 lazy from liftgate.reporting.charts import charts
 lazy from liftgate.reporting.figures import as_png
 lazy from liftgate.reporting.timelines import time_charts
@@ -27,6 +27,10 @@ def subject(report: Report) -> str:
         asides.append("input unchanged")
     if report.recoveries:
         asides.append("another alarm has ended" if report.alarm_findings else "recovered")
+    if report.awaits_labels:
+        asides.append("no labels yet")
+    if drifted := [name for name, drift in report.drift.items() if drift.moved and drift.of == "column"]:
+        asides.append(f"drift in {listing(drifted, 2)}")
     if warnings := breaches(report):
         more = f" and {len(warnings) - 1:,} more" if warnings[1:] else ""
         asides.append(f"warning: {rule_title(warnings[0])}{more}")

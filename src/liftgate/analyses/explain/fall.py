@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from liftgate.analyses.analysis import Section
-from liftgate.analyses.explain.judged import Judged
+from liftgate.analyses.explain.labelled import Labelled
 from liftgate.analyses.monitor.watch import Watch
 from liftgate.execution.partitions import Partitions
 from liftgate.reporting.drift import about_mix
@@ -40,7 +40,7 @@ class Fall(NamedTuple):
     """On the present rows that have labels."""
 
 
-def fall_of(rows: Judged, present: Places, watch: Watch) -> Fall | None:
+def fall_of(rows: Labelled, present: Places, watch: Watch) -> Fall | None:
     """The first overall figure that is in alarm, or clearly worse on the `present` rows than in the reference."""
     part = rows.take(present).performance
     model = part.pooled or part.model

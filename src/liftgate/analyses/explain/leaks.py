@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from liftgate.analyses.explain.judged import Judged
+from liftgate.analyses.explain.labelled import Labelled
 from liftgate.schemas.findings import warning
 from liftgate.schemas.result import Finding
 from liftgate.statistics.leaks import area_alone
@@ -13,7 +13,7 @@ _MOST_CLASSES = 30
 _SHARE_OF_A_SEARCH = 0.2
 
 
-def leaks_of(rows: Judged) -> dict[str, Finding]:
+def leaks_of(rows: Labelled) -> dict[str, Finding]:
     """A finding on each such column, by its name."""
     tried = rows.to_search(_SHARE_OF_A_SEARCH)
     classes, clusters = rows.classes[tried], rows.sample.design.cluster

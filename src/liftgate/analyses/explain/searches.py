@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from liftgate.analyses.explain.judged import Gap, Judged, without_luck
+from liftgate.analyses.explain.labelled import Gap, Labelled, without_luck
 from liftgate.schemas.result import OneOf, Range, Segment, SegmentKind
 from liftgate.statistics.arrays import Places
 from liftgate.statistics.features import FEWEST_ROWS, Feature, one_under_another
@@ -32,7 +32,7 @@ class _Gaps(NamedTuple):
     overall: Gap
 
 
-def weak(rows: Judged, chance: float) -> Iterator[Located]:
+def weak(rows: Labelled, chance: float) -> Iterator[Located]:
     is_multiclass, searched = rows.performance.is_multiclass, rows.to_search()
     sample, classes, features = (
         as_single_rows(rows.sample, searched),
@@ -61,7 +61,7 @@ def weak(rows: Judged, chance: float) -> Iterator[Located]:
         yield Located(segment.model_copy(update={"odds_ratio": odds_ratio}), found.conditions)
 
 
-def behind_champion(rows: Judged, chance: float) -> Iterator[Located]:
+def behind_champion(rows: Labelled, chance: float) -> Iterator[Located]:
     assert rows.performance.rivals
     searched = rows.to_search()
     model, champion = (as_single_rows(one.samples.local, searched) for one in rows.performance.rivals)
@@ -79,7 +79,7 @@ def behind_champion(rows: Judged, chance: float) -> Iterator[Located]:
         yield Located(_segment("behind_champion", found, rows, searched, pairs[0][0], gaps), found.conditions)
 
 
-def fallen(before: Judged, after: Judged, chance: float) -> Iterator[Located]:
+def fallen(before: Labelled, after: Labelled, chance: float) -> Iterator[Located]:
     """`before` may be another table, whose columns count only where they are of the same kind."""
     kinds = {name: one.kind for name, one in before.features.items()}
     # A date would only tell the two apart.
@@ -123,15 +123,15 @@ def _with_weights(sample: Sample) -> Sample:
     return replace(sample, design=replace(design, row_weight=weights, is_weighted=True))
 
 
-def _taken(rows: Judged, searched: Places) -> dict[str, Feature]:
+def _taken(rows: Labelled, searched: Places) -> dict[str, Feature]:
     return {name: one.take(searched) for name, one in rows.features.items()}
 
 
-def _copies(rows: Judged) -> float:
+def _copies(rows: Labelled) -> float:
     return max(rows.performance.model.copies)
 
 
-def _share_searched(rows: Judged, searched: Places) -> float:
+def _share_searched(rows: Labelled, searched: Places) -> float:
     """Of the class that was searched most fully. Luck in the search does not touch the other rows."""
     classes = rows.classes
     sizes = np.bincount(classes, rows.sample.design.count)
@@ -139,7 +139,7 @@ def _share_searched(rows: Judged, searched: Places) -> float:
 
 
 def _segment(
-    kind: SegmentKind, found: Found, rows: Judged, searched: Places, part: Performance, gaps: _Gaps
+    kind: SegmentKind, found: Found, rows: Labelled, searched: Places, part: Performance, gaps: _Gaps
 ) -> Segment:
     edges = sum(one.low is not None or one.high is not None for one in found.conditions)
     real = 1 - _share_searched(rows, searched) * (1 - share_that_is_real(found.z, found.threshold, edges))

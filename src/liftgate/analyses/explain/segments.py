@@ -8,7 +8,7 @@ import numpy as np
 
 from liftgate.analyses.analysis import Section
 from liftgate.analyses.explain import searches
-from liftgate.analyses.explain.judged import Judged
+from liftgate.analyses.explain.labelled import Labelled
 from liftgate.reporting.segments import about_segment
 from liftgate.schemas.findings import info, warning
 from liftgate.schemas.result import Finding, Segment, SegmentKind
@@ -21,7 +21,7 @@ _FALSE_REPORTS = 0.05
 _MOST_TOLD = 3
 
 
-def analyse(rows: Judged, fall: tuple[Judged, Judged] | None) -> Section:
+def analyse(rows: Labelled, fall: tuple[Labelled, Labelled] | None) -> Section:
     """`fall` is the reference's rows and those since a fall, where both are at hand."""
     if not rows.features:
         return Section()
@@ -44,7 +44,7 @@ def analyse(rows: Judged, fall: tuple[Judged, Judged] | None) -> Section:
     return Section(_findings(segments, len(rows.features), fall is not None), segments=segments)
 
 
-def _distinct(found: list[searches.Located], rows: Judged, since_fall: Judged) -> Iterator[Segment]:
+def _distinct(found: list[searches.Located], rows: Labelled, since_fall: Labelled) -> Iterator[Segment]:
     """Two searches may find the same rows, which are told once, as the first has them."""
     told: list[searches.Located] = []
 

@@ -18,7 +18,7 @@ from liftgate.analyses.explain.contrast import (
     with_profiles,
 )
 from liftgate.analyses.explain.fall import fall_of, split
-from liftgate.analyses.explain.judged import Judged
+from liftgate.analyses.explain.labelled import Labelled
 from liftgate.analyses.explain.leaks import leaks_of
 from liftgate.analyses.explain.traffic import Traffic, awaits_labels, is_wanted, traffic_of
 from liftgate.analyses.monitor.watch import Watch
@@ -82,7 +82,7 @@ def _profiled(run: Run, options: TableOptions) -> tuple[Traffic, Contrast, Secti
 def _diagnosed(run: Run, traffic: Traffic, latest: Contrast, options: TableOptions) -> list[Section]:
     """The leaks, the segments, and the split of any fall."""
     assert run.evaluation
-    everything = Judged(run.evaluation.overall, run.dataset.features)
+    everything = Labelled(run.evaluation.overall, run.dataset.features)
     presence = {name: one for name, one in run.dataset.skipped.items() if one}
     leaks = leaks_of(replace(everything, features=everything.features | presence))
     rows = everything.without(leaks)
@@ -93,8 +93,8 @@ def _diagnosed(run: Run, traffic: Traffic, latest: Contrast, options: TableOptio
 
 
 def _of_fall(
-    run: Run, rows: Judged, traffic: Traffic, since: Contrast, options: TableOptions
-) -> tuple[Section, tuple[Judged, Judged] | None]:
+    run: Run, rows: Labelled, traffic: Traffic, since: Contrast, options: TableOptions
+) -> tuple[Section, tuple[Labelled, Labelled] | None]:
     """If performance has fallen: its split, and the rows before and since, where both are at hand."""
     present = np.arange(len(traffic.periods)) if since.present is None else since.present
     later = _among_judged(present, traffic)
@@ -122,11 +122,11 @@ def _among_judged(rows: Places, traffic: Traffic) -> Places:
     return (np.cumsum(traffic.is_labelled) - 1)[rows[traffic.is_labelled[rows]]]
 
 
-def _reference_rows(run: Run, rows: Judged, earlier: Places) -> Judged | None:
+def _reference_rows(run: Run, rows: Labelled, earlier: Places) -> Labelled | None:
     """None where the reference is known only by its summaries."""
     approved = run.approved_rows
     if approved is None:
         return rows.take(earlier) if len(earlier) else None
     if approved.overall.is_multiclass != rows.performance.is_multiclass:
         return None
-    return Judged(approved.overall, respelled(approved.dataset.features, rows.features))
+    return Labelled(approved.overall, respelled(approved.dataset.features, rows.features))

@@ -20,7 +20,7 @@ Values = dict[str, float | None]
 
 
 @dataclass(frozen=True, repr=False)
-class Judged:
+class Labelled:
     performance: Performance
     features: dict[str, Feature]
 
@@ -50,12 +50,12 @@ class Judged:
         assert part
         return part
 
-    def take(self, rows: Places) -> "Judged":
+    def take(self, rows: Places) -> "Labelled":
         if len(rows) == len(self.sample.is_positive):
             return self
-        return Judged(self.on(rows), {name: one.where(rows) for name, one in self.features.items()})
+        return Labelled(self.on(rows), {name: one.where(rows) for name, one in self.features.items()})
 
-    def without(self, names: Collection[str]) -> "Judged":
+    def without(self, names: Collection[str]) -> "Labelled":
         return replace(self, features={name: one for name, one in self.features.items() if name not in names})
 
     def to_search(self, share: float = 1.0) -> Places:
