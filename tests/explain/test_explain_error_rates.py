@@ -36,7 +36,7 @@ def test_the_planted_segment_is_on_top():
 def test_drift_is_found_where_it_is_and_nowhere_else():
     assert (
         sum(
-            flags_any(NO_SEGMENT["Skewed, tied and missing values, and rare categories"], 500, seed)
+            flags_any(NO_SEGMENT["Skewed, tied and missing values, and rare categories"], 1000, seed)
             for seed in range(20)
         )
         <= 1

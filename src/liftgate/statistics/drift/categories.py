@@ -9,7 +9,7 @@ import numpy as np
 from liftgate.schemas.result import Histogram, OneOf
 from liftgate.statistics.arrays import Floats, Places
 from liftgate.statistics.design import SamplingDesign
-from liftgate.statistics.drift.histograms import category_counts, digest_of, total_of
+from liftgate.statistics.drift.histograms import category_counts, digest_of, pooled_size, total_of
 from liftgate.statistics.drift.shares import Event, Shares, bins_of
 from liftgate.statistics.features import FEWEST_ROWS, Feature, commonest
 
@@ -27,6 +27,8 @@ class _Table:
     before: Floats
     leeway: Floats
     """How much more each may have had, among the values that a histogram did not count singly."""
+    unseen: float
+    """The share that values which the reference never had would take by chance."""
     now: Floats
     cell_of: Places
     """By the feature's own codes."""
@@ -51,7 +53,9 @@ def shares_of_categories(
     def event(cells: Sequence[int], is_new: bool = False, is_any_set: bool = False) -> Event:
         own = [cell for cell in cells if cell != rest]
         least = float(table.before[own].sum())
-        most = least + (uncounted if rest in cells else min(float(table.leeway[own].sum()), uncounted))
+        most = least + (
+            uncounted + table.unseen if rest in cells else min(float(table.leeway[own].sum()), uncounted)
+        )
         names = [table.names[cell] for cell in own if cell != missing]
         where = None if None in names else OneOf(column=column, values=[*names, *[None][: missing in own]])
         is_urgent = is_new or own == [missing]
@@ -106,11 +110,8 @@ def _tabulate(
     before = [*(pooled[digest] for digest in cells), sum(uncounted), sum(one.missing for one in reference)]
     cell_of = np.array([*(cells.get(digest, len(cells)) for digest in digests), len(cells) + 1])
     now = np.bincount(cell_of, counts, len(before)) / counts.sum()
-    return _Table(
-        [*map(names.get, cells), None, None],
-        len(pooled),
-        np.array(before) / total,
-        leeway / total,
-        now,
-        cell_of,
-    )
+    # As many rows bring a new value as the reference has values that came once (Good 1953, Biometrika 40, 237–264).
+    once = 1.5 * total / pooled_size(reference)
+    unseen = sum(count for count in pooled.values() if count <= once) / total
+    spelled = [*map(names.get, cells), None, None]
+    return _Table(spelled, len(pooled), np.array(before) / total, leeway / total, unseen, now, cell_of)
