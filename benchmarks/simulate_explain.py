@@ -175,7 +175,8 @@ def report_drift(runs):
         print_row(name, *(f"{rate:.1%}" for rate in own))
         rates += own
     write(
-        "The share of runs that flag the one column that changed. The target for the shift is 95% at 1,000 rows."
+        "### Finding it",
+        "The share of runs that flag the one column that changed. The target for the shift is 95% at 1,000 rows.",
     )
     print_header("Change", "500", "1,000", "10,000")
     found = {}
@@ -183,7 +184,8 @@ def report_drift(runs):
         found[change] = [each(flags_changed, runs // 2, change, rows).mean() for rows in (500, 1000, 10_000)]
         print_row(change, *(f"{rate:.0%}" for rate in found[change]))
     write(
-        f"The share of runs that pass `max_drift` after that shift, whose true distance is {SHIFT_DISTANCE:.3f}."
+        "### The ceiling",
+        f"The share of runs that pass `max_drift` after that shift, whose true distance is {SHIFT_DISTANCE:.3f}.",
     )
     print_header("Ceiling", "500", "1,000", "10,000")
     passes = {}
