@@ -25,6 +25,8 @@ REQUIREMENTS = {
     "mapie": ["mapie==1.6.0"],
     "rapidstats": ["rapidstats==0.4.2", "numpy", "pyarrow"],
 }
+# These need older libraries than the latest Python has builds of.
+OLDER_PYTHON = dict.fromkeys(("deepchecks", "evidently", "nannyml", "pysubgroup"), "python3.11")
 QUIET = {
     **{name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "PREFECT_"))},
     "DO_NOT_TRACK": "1",
@@ -46,7 +48,7 @@ def python_of(name):
     python, done, wanted = folder / "bin/python", folder / "installed", " ".join(REQUIREMENTS[name])
     if not done.exists() or done.read_text() != wanted:
         print(f"Installing {name}", file=sys.stderr)
-        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        subprocess.run([OLDER_PYTHON.get(name, sys.executable), "-m", "venv", "--clear", folder], check=True)
     elif name != "liftgate":
         return python
     install = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]

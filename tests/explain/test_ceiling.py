@@ -7,6 +7,8 @@ from test_segments import customers, said
 
 import liftgate
 
+pytestmark = pytest.mark.integration
+
 ROWS = 6000
 NORMAL = np.random.default_rng(0).normal(size=(2, ROWS))
 PLACE = np.arange(ROWS)

@@ -14,6 +14,8 @@ import liftgate
 from liftgate.reporting.message import compose, subject
 from liftgate.reporting.render import render_files
 
+pytestmark = pytest.mark.integration
+
 REFERENCE = customers(20_000, 1)
 
 
