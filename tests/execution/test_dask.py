@@ -185,7 +185,8 @@ def test_a_scheduler_that_is_not_there(cli, monkeypatch):
 
 @pytest.mark.parametrize("option", NOT_DISTRIBUTED)
 def test_what_is_not_distributed_is_refused_by_name(cli, option):
-    done = cli("check", "parts", "--dask", "local", flag(option), "tp=1,fn=1,fp=1,tn=1")
+    value = "0.2" if option == "max_drift" else "tp=1,fn=1,fp=1,tn=1"
+    done = cli("check", "parts", "--dask", "local", flag(option), value)
     assert (done.code, f"cannot yet be used with {flag(option)}." in done.err) == (2, True)
 
 
