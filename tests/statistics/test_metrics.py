@@ -44,6 +44,8 @@ def test_areas_agree_with_scikit_learn_across_blocks_and_threads(dtype, decimals
     order = np.random.default_rng(1).permutation(len(labels))
     labels, scores = labels[order], scores[order].round(decimals).astype(dtype)
     found = liftgate.evaluate(labels, scores).metrics
+    # scikit-learn sums in the scores' own precision.
+    scores = scores.astype(float)
     assert found["roc_auc"].value == pytest.approx(sk.roc_auc_score(labels, scores), abs=1e-9)
     assert found["pr_auc"].value == pytest.approx(sk.average_precision_score(labels, scores), abs=1e-9)
     assert found["brier"].value == pytest.approx(sk.brier_score_loss(labels, scores.astype(float)), abs=1e-9)
