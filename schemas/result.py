@@ -17,6 +17,7 @@ NO_CLASS = "(no class)"
 """In a confusion matrix, the predictions that are none of the classes."""
 
 Status = Literal["pass", "fail", "inconclusive"]
+WORST_FIRST: list[Status] = ["fail", "inconclusive", "pass"]
 Verdict = Literal["pass", "fail", "inconclusive", "error"]
 FlagSource = Literal[
     "cutoff", "flag_rate", "prediction", "two_values", "half", "as_many_as_positives", "highest"

@@ -2,7 +2,7 @@
 
 from liftgate.analyses.explain.drift import Drifted
 from liftgate.reporting.drift import subject_of
-from liftgate.schemas.result import Drift, Estimate, Rule, Status
+from liftgate.schemas.result import WORST_FIRST, Drift, Estimate, Rule, Status
 from liftgate.text import brief, number
 
 NO_LABELS = Rule(
@@ -17,7 +17,6 @@ _OUTCOMES = {
     "fail": "is over",
     "inconclusive": "is not shown to be at most",
 }
-_WORST_FIRST = ["fail", "inconclusive", "pass"]
 
 
 def drift_rule(drifted: Drifted | None, ceiling: float) -> Rule:
@@ -29,7 +28,7 @@ def drift_rule(drifted: Drifted | None, ceiling: float) -> Rule:
     )
     name = min(
         drift,
-        key=lambda one: (_WORST_FIRST.index(_status(drift[one], ceiling)), -drift[one].distance),
+        key=lambda one: (WORST_FIRST.index(_status(drift[one], ceiling)), -drift[one].distance),
         default=None,
     )
     if name is None or (unmeasured and _status(drift[name], ceiling) != "fail"):

@@ -14,9 +14,7 @@ from liftgate.gate.drops import drop_rules
 from liftgate.history.past import Past
 from liftgate.schemas.findings import warning
 from liftgate.schemas.options import Options, TableOptions
-from liftgate.schemas.result import Finding, Rule, Status
-
-_WORST_FIRST: list[Status] = ["fail", "inconclusive", "pass"]
+from liftgate.schemas.result import WORST_FIRST, Finding, Rule, Status
 
 
 class Ruling(NamedTuple):
@@ -51,7 +49,7 @@ def apply_gate(
 
 
 def _verdict(rules: Iterable[Rule]) -> Status:
-    return min((rule.status for rule in rules if rule.severity == "block"), key=_WORST_FIRST.index)
+    return min((rule.status for rule in rules if rule.severity == "block"), key=WORST_FIRST.index)
 
 
 def _rows_to_settle(rules: Iterable[Rule]) -> int | None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from liftgate.schemas.result import Finding, Group, Report, Rule
+from liftgate.schemas.result import WORST_FIRST, Finding, Group, Report, Rule
 from liftgate.text import count, joined
 
 _MOST_RULES = 10
@@ -14,9 +14,8 @@ def shown_rules(report: Report) -> tuple[list[Rule], str]:
     """All the rules, or the worst few and a sentence on the rest."""
     if len(report.rules) <= _MOST_RULES:
         return report.rules, ""
-    order = ["fail", "inconclusive", "pass"]
     ranked = sorted(
-        report.rules, key=lambda r: (r.status == "pass", r.severity == "warn", order.index(r.status))
+        report.rules, key=lambda r: (r.status == "pass", r.severity == "warn", WORST_FIRST.index(r.status))
     )
     shown = max(sum(rule.status != "pass" for rule in ranked[:_MOST_RULES]), 4)
     rest = Counter(map(status_word, ranked[shown:]))
