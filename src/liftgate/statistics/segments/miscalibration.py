@@ -45,8 +45,7 @@ class Calibration:
 
     @cached_property
     def _heaviness(self) -> Floats:
-        overlap = self.summands[0]
-        return self.rows.sums(overlap**2) / np.maximum(self.rows.sums(overlap), 1e-300)
+        return self.rows.heaviness_of(self.summands[0])
 
     def log_odds_ratio(self, inside: Mask, least_z: float) -> float | None:
         """How far the log odds of a positive differ inside at the same score. None unless they clearly do."""

@@ -55,8 +55,11 @@ class Grouped:
 
     @cached_property
     def heaviness(self) -> Floats:
+        return self.heaviness_of(self.weights)
+
+    def heaviness_of(self, weights: Floats) -> Floats:
         """Each group's Σw² / Σw, which turns its total weight into an effective size."""
-        return self.sums(self.weights**2) / np.maximum(self.sums(self.weights), 1e-300)
+        return self.sums(weights**2) / np.maximum(self.sums(weights), 1e-300)
 
     @property
     def has_every_group(self) -> bool:
