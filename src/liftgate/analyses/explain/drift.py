@@ -1,6 +1,6 @@
 """Which of the columns, the scores and the flag rate have moved since the reference."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from liftgate.analyses.analysis import Section
@@ -28,6 +28,8 @@ class Drifted(NamedTuple):
     section: Section
     unmeasured: str | None = None
     """Why some drift is not known."""
+    shifts: Mapping[str, Shift] = {}
+    """By role."""
 
 
 def analyse(dataset: Dataset, traffic: Traffic, contrast: Contrast, options: TableOptions) -> Drifted:
@@ -37,7 +39,7 @@ def analyse(dataset: Dataset, traffic: Traffic, contrast: Contrast, options: Tab
     drift = {_name_of(role, dataset): _as_reported(role, one.drift, dataset) for role, one in shifts.items()}
     gaps = list(_on_gaps(dataset, traffic, contrast, set(shifts), options))
     section = Section([*_on_moved(drift), *gaps], drift=drift, drift_of=contrast.words if drift else None)
-    return Drifted(section, gaps[0].text if gaps else None)
+    return Drifted(section, gaps[0].text if gaps else None, shifts)
 
 
 def shifts_of(

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from liftgate.analyses.analysis import Section
-from liftgate.analyses.explain.labelled import Labelled
 from liftgate.analyses.monitor.watch import Watch
 from liftgate.execution.partitions import Partitions
 from liftgate.reporting.drift import about_mix
 from liftgate.schemas.findings import info, warning
 from liftgate.schemas.result import Estimate, Mix
-from liftgate.statistics.arrays import Mask, Places
+from liftgate.statistics.arrays import Mask
 from liftgate.statistics.assessment import Assessment
 from liftgate.statistics.design import SamplingDesign
 from liftgate.statistics.drift.distance import Shift
@@ -24,6 +23,7 @@ from liftgate.statistics.metrics.of_counts import RECALL, SPECIFICITY
 from liftgate.statistics.metrics.of_ranks import ROC_AUC
 from liftgate.statistics.metrics.record import Metric
 from liftgate.statistics.monitoring.watched import CORRECT, FALSE_FLAGS, FOUND, RANKING
+from liftgate.statistics.performance import Performance
 from liftgate.text import listing
 
 # With many classes, accuracy is the recall of the pooled rows.
@@ -40,10 +40,9 @@ class Fall(NamedTuple):
     """On the present rows that have labels."""
 
 
-def fall_of(rows: Labelled, present: Places, watch: Watch) -> Fall | None:
+def fall_of(present: Performance, watch: Watch) -> Fall | None:
     """The first overall figure that is in alarm, or clearly worse on the `present` rows than in the reference."""
-    part = rows.take(present).performance
-    model = part.pooled or part.model
+    model = present.pooled or present.model
     in_alarm = {alarm.metric for alarm in watch.alarms if not (alarm.slice or alarm.of_class)}
     for figure, metric in _MEASURED_AS.items():
         usual, size = watch.usual.get(figure.name, (np.nan, 0))

@@ -1,6 +1,6 @@
 """The order in which a run is explained: leaks, drift, estimates, the split of a fall, and segments."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ from liftgate.schemas.options import TableOptions
 from liftgate.schemas.result import Report
 from liftgate.schemas.roles import named
 from liftgate.statistics.arrays import Places
+from liftgate.statistics.drift.distance import Shift
 
 
 class Explained(NamedTuple):
@@ -58,7 +59,7 @@ def explain(run: Run, options: TableOptions, step: StepRunner) -> Explained:
     drifted = step("drift", drift.analyse, run.dataset, traffic, latest, options)
     sections = []
     if run.evaluation and options.explain:
-        sections += step("segments", _diagnosed, run, traffic, latest, options)
+        sections += step("segments", _diagnosed, run, traffic, latest, drifted, options)
     sections += [drifted.section, profile]
     if latest.reference and awaits_labels(run.dataset, options, run.past):
         sections.append(
@@ -79,7 +80,9 @@ def _profiled(run: Run, options: TableOptions) -> tuple[Traffic, Contrast, Secti
     return traffic, latest, Section(profile=profile), with_profiles(run.watch, traffic, run.figures)
 
 
-def _diagnosed(run: Run, traffic: Traffic, latest: Contrast, options: TableOptions) -> list[Section]:
+def _diagnosed(
+    run: Run, traffic: Traffic, latest: Contrast, drifted: drift.Drifted, options: TableOptions
+) -> list[Section]:
     """The leaks, the segments, and the split of any fall."""
     assert run.evaluation
     everything = Labelled(run.evaluation.overall, run.dataset.features)
@@ -87,21 +90,33 @@ def _diagnosed(run: Run, traffic: Traffic, latest: Contrast, options: TableOptio
     leaks = leaks_of(replace(everything, features=everything.features | presence))
     rows = everything.without(leaks)
     first = first_of_fall(traffic, run.watch)
-    since = latest if first == first_of_latest(traffic) else contrast_of(traffic, run.watch, run.past, first)
-    of_mix, compared = _of_fall(run, rows, traffic, since, options) if since.reference else (Section(), None)
+    since, shifts = latest, drifted.shifts
+    if first != first_of_latest(traffic):
+        since = contrast_of(traffic, run.watch, run.past, first)
+        shifts = drift.shifts_of(run.dataset, traffic, since, options)
+    of_mix, compared = (
+        _of_fall(run, rows, traffic, since, shifts, options) if since.reference else (Section(), None)
+    )
     return [Section(leaks.values()), segments.analyse(rows, compared), of_mix]
 
 
 def _of_fall(
-    run: Run, rows: Labelled, traffic: Traffic, since: Contrast, options: TableOptions
+    run: Run,
+    rows: Labelled,
+    traffic: Traffic,
+    since: Contrast,
+    by_role: Mapping[str, Shift],
+    options: TableOptions,
 ) -> tuple[Section, tuple[Labelled, Labelled] | None]:
     """If performance has fallen: its split, and the rows before and since, where both are at hand."""
     present = np.arange(len(traffic.periods)) if since.present is None else since.present
-    later = _among_judged(present, traffic)
-    fall = fall_of(rows, later, run.watch) if len(later) else None
-    if not (fall or (run.watch.alarms and len(later))):
+    places = _among_judged(present, traffic)
+    if not len(places):
         return Section(), None
-    by_role = drift.shifts_of(run.dataset, traffic, since, options)
+    later = rows.take(places)
+    fall = fall_of(later.performance, run.watch)
+    if not (fall or run.watch.alarms):
+        return Section(), None
     shifts = {
         name: by_role[role] for name, role in named(by_role, "explain").items() if name in rows.features
     }
@@ -114,7 +129,7 @@ def _of_fall(
     moved = [
         name for name, one in shifts.items() if one.is_beyond_chance and not rows.features[name].is_category
     ]
-    return of_mix, None if before is None else (before.without(moved), rows.take(later))
+    return of_mix, None if before is None else (before.without(moved), later)
 
 
 def _among_judged(rows: Places, traffic: Traffic) -> Places:
