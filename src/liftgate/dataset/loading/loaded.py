@@ -106,9 +106,9 @@ def load_tables(
             try:
                 tables[name] = readers[name](still_wanted)
             except AbsentError as error:
-                raise error.as_kind(
-                    NoLabelsError if name == "labels" and options.allow_unlabelled else InputError
-                ) from None
+                if name == "labels" and options.allow_unlabelled:
+                    raise error.as_kind(NoLabelsError) from None
+                raise
     if not features:
         # Which plain columns hold the classes' scores shows only once the classes are known, which takes a second read.
         if by_class := _class_score_roles(_together(tables), options):

@@ -57,7 +57,8 @@ def shares_of_categories(
             uncounted + table.unseen if rest in cells else min(float(table.leeway[own].sum()), uncounted)
         )
         names = [table.names[cell] for cell in own if cell != missing]
-        where = None if None in names else OneOf(column=column, values=[*names, *[None][: missing in own]])
+        values = [*names, None] if missing in own else names
+        where = None if None in names else OneOf(column=column, values=values)
         is_urgent = is_new or own == [missing]
         return Event(where, least, most, float(table.now[list(cells)].sum()), is_new, is_urgent, is_any_set)
 

@@ -69,11 +69,10 @@ def diagnose(sample: Sample, inside: Mask) -> tuple[SegmentKind, float | None]:
     if not is_finely_scored(levels):
         return "weak", None
     calibration = Calibration(_by_class(sample), levels)
+    if calibration.flattening().confirm(inside, ~inside) >= _SURE_OF_MISCALIBRATION:
+        return "wrong", None
     change = calibration.log_odds_ratio(inside, _SURE_OF_MISCALIBRATION)
-    is_flatter = calibration.flattening().confirm(inside, ~inside) >= _SURE_OF_MISCALIBRATION
-    return "wrong" if is_flatter or change else "hard", None if change is None or is_flatter else math.exp(
-        change
-    )
+    return ("hard", None) if change is None else ("wrong", math.exp(change))
 
 
 def where_worse_than(model: Sample, champion: Sample) -> Question:
